@@ -1,0 +1,79 @@
+package command
+
+import (
+	"context"
+	"io"
+	"path/filepath"
+	"time"
+)
+
+// Caller is who makes a call, as the door that they came through knows them.
+// The zero value is an agent with no folder.
+type Caller struct {
+	// Operator is true for the person at the shell, and for nobody else.
+	Operator bool
+	// Remote is true for a call over HTTP.
+	Remote bool
+	// Dir is the caller's absolute folder, if it is known.
+	Dir string
+	// Env is the environment of whatever the call starts.
+	Env []string
+	// Profile is the profile asked for; empty means the active one.
+	Profile string
+	// Patience, if set, is how long after its start a call gives up waiting.
+	Patience time.Duration
+	// Reading is true when a person reads the result as text, so that it need
+	// not fit in MaxReplyBytes.
+	Reading bool
+
+	// Stdin and Trailing come from the operator's shell.
+	Stdin    io.Reader
+	Trailing []string
+
+	// OnProgress, if set, is told what long work is doing. It is never called
+	// concurrently, nor after the call has returned.
+	OnProgress func(message string)
+	// Admit, if set, holds a write until it may run.
+	Admit func(context.Context) (release func(), err error)
+}
+
+// Call is one call of a command, as its handler sees it.
+type Call struct {
+	Caller
+	// Command is the spec of the command that was called.
+	Command *Spec
+
+	began       time.Time
+	workspaceID string
+	revealed    bool
+}
+
+// Progress tells the caller what the call is doing, if they want to know.
+func (c *Call) Progress(message string) {
+	if c.OnProgress != nil {
+		c.OnProgress(scrubber.Text(message))
+	}
+}
+
+// Waiting returns the context for a wait, which ends with the caller's patience.
+func (c *Call) Waiting(ctx context.Context) (context.Context, context.CancelFunc) {
+	if c.Patience == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithDeadline(ctx, c.began.Add(c.Patience))
+}
+
+// Path resolves a path that the caller gave against their folder.
+func (c *Call) Path(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(c.Dir, path)
+}
+
+// ActsOn files the call under a workspace in the timeline.
+func (c *Call) ActsOn(workspaceID string) { c.workspaceID = workspaceID }
+
+// Reveal exempts the result from scrubbing, because handing over a secret is
+// what it is for.
+func (c *Call) Reveal() { c.revealed = true }

@@ -1,0 +1,195 @@
+package command
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/berth/berth/db"
+	"github.com/berth/berth/redact"
+)
+
+var scrubber redact.Scrubber
+
+// Invoke calls a command and returns its scrubbed result as JSON. Every call
+// takes this path: audience, screen, schema, run, scrub, record.
+func (r *Registry) Invoke(ctx context.Context, caller Caller, name string, args json.RawMessage) (json.RawMessage, *Error) {
+	c, call, args, failure := r.accept(ctx, caller, name, args)
+	if failure != nil {
+		return nil, scrubError(failure)
+	}
+	if c.Risk == Read {
+		return call.reply(c.run(ctx, call, args))
+	}
+
+	if caller.Admit != nil && !c.Urgent {
+		queued, cancel := call.Waiting(ctx)
+		release, err := caller.Admit(queued)
+		cancel()
+		if err != nil {
+			return nil, scrubError(err)
+		}
+		defer release()
+	}
+	if caller.Remote {
+		ctx = context.WithoutCancel(ctx) // A dropped connection must not leave a write half done.
+	}
+	result, err := c.run(ctx, call, args)
+	if err == nil && c.Reloads {
+		err = r.reload(ctx)
+	}
+	data, failure := call.reply(result, err)
+	r.record(ctx, call, args, failure)
+	return data, failure
+}
+
+// Follow calls the following form of a command, and hands each scrubbed item to
+// emit. It returns nil when ctx ends.
+func (r *Registry) Follow(ctx context.Context, caller Caller, name string, args json.RawMessage, emit func(json.RawMessage) error) *Error {
+	c, call, args, failure := r.accept(ctx, caller, name, args)
+	if failure != nil {
+		return scrubError(failure)
+	}
+	if !c.Follows() {
+		return Errorf(InvalidArguments, "%s cannot be followed", name)
+	}
+	err := c.follow(ctx, call, args, func(item any) error {
+		data, failure := call.reply(item, nil)
+		if failure != nil {
+			return failure
+		}
+		return emit(data)
+	})
+	if err == nil || ctx.Err() != nil {
+		return nil
+	}
+	return scrubError(err)
+}
+
+// accept takes a call as far as its handler, and returns its completed arguments.
+func (r *Registry) accept(ctx context.Context, caller Caller, name string, raw json.RawMessage) (*Command, *Call, json.RawMessage, *Error) {
+	c, failure := r.Find(caller, name)
+	if failure != nil {
+		return nil, nil, nil, failure
+	}
+	args, failure := c.check(caller, raw)
+	if failure == nil {
+		failure = r.checkProfile(ctx, caller.Profile)
+	}
+	return c, &Call{Caller: caller, Command: &c.Spec, began: time.Now()}, args, failure
+}
+
+func (c *Command) check(caller Caller, raw json.RawMessage) (json.RawMessage, *Error) {
+	args, failure := screen(raw)
+	if failure != nil {
+		return nil, failure
+	}
+	schema := c.agentSchema
+	if caller.Operator {
+		schema = c.operatorSchema
+	}
+	// An agent may have moved on since its bridge started, so a remote write
+	// never falls back on the folder.
+	if caller.Dir != "" && (c.Risk == Read || !caller.Remote) {
+		for _, p := range schema().params {
+			if _, given := args[p.Name]; p.Here && !given {
+				args[p.Name] = caller.Dir
+				raw = withMember(raw, p.Name, caller.Dir)
+			}
+		}
+	}
+	if len(args) == 0 {
+		raw = json.RawMessage("{}")
+	}
+	return raw, schema().validate(args)
+}
+
+// withMember adds to a screened object without passing its numbers through float64.
+func withMember(object json.RawMessage, name, value string) json.RawMessage {
+	var members map[string]json.RawMessage
+	if json.Unmarshal(object, &members) != nil || members == nil {
+		members = map[string]json.RawMessage{}
+	}
+	members[name] = must(Encode(value))
+	return must(Encode(members))
+}
+
+func (r *Registry) checkProfile(ctx context.Context, name string) *Error {
+	if name == "" {
+		return nil
+	}
+	switch _, err := r.store.Profile(ctx, name); {
+	case errors.Is(err, db.ErrNotFound):
+		return NoProfile(name)
+	case err != nil:
+		return AsError(err)
+	}
+	return nil
+}
+
+// NoProfile is the error for a profile that does not exist.
+func NoProfile(name string) *Error {
+	return Errorf(NotFound, "no profile is named %q", name).WithHint("berth profile list shows the profiles")
+}
+
+func (c *Call) reply(result any, err error) (json.RawMessage, *Error) {
+	if err != nil {
+		return nil, scrubError(err)
+	}
+	data, err := Encode(result)
+	if err != nil {
+		return nil, scrubError(err)
+	}
+	if !c.revealed {
+		data = scrubber.JSON(data)
+	}
+	if len(data) >= MaxReplyBytes && !c.Reading {
+		return nil, Errorf(CommandFailed, "the reply would be over %d bytes", MaxReplyBytes).WithHint("ask for less at a time")
+	}
+	return data, nil
+}
+
+func scrubError(err error) *Error {
+	failure := *AsError(err)
+	failure.Message, failure.Hint = scrubber.Text(failure.Message), scrubber.Text(failure.Hint)
+	if failure.Details != nil {
+		failure.Details = json.RawMessage(scrubber.JSON(must(Encode(failure.Details))))
+	}
+	excerpt := failure.Excerpt
+	failure.Excerpt = nil
+	for _, line := range excerpt {
+		failure.Excerpt = append(failure.Excerpt, scrubber.Text(line))
+	}
+	return &failure
+}
+
+func (r *Registry) record(ctx context.Context, call *Call, args json.RawMessage, failure *Error) {
+	event := db.Event{
+		Time:        call.began,
+		WorkspaceID: call.workspaceID,
+		Kind:        "command",
+		Source:      "agent",
+		Action:      call.Command.Name,
+		Outcome:     "ok",
+		Details:     string(scrubber.JSON(args)),
+	}
+	if call.Operator {
+		event.Source = "operator"
+	}
+	if failure != nil {
+		event.Outcome = string(failure.Code)
+	}
+	// The write has happened. A full disk must not turn it into a failure.
+	_ = r.store.Record(context.WithoutCancel(ctx), event)
+}
+
+// Encode is json.Marshal, leaving <, > and & as people wrote them.
+func Encode(value any) (json.RawMessage, error) {
+	var buffer bytes.Buffer
+	encoder := json.NewEncoder(&buffer)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n")), err
+}

@@ -1,0 +1,93 @@
+package command
+
+import (
+	"reflect"
+	"strconv"
+	"strings"
+)
+
+// Param is one argument of a command, read from the tags of a field:
+//
+//	json:"name,omitempty"  the wire name; without omitempty it is required
+//	jsonschema:"…"         what it means
+//	arg:"APP"              a positional argument at the shell
+//	flag:"lines,n"         a flag at the shell, with its aliases
+//	range:"1,5000"         the bounds of an integer
+//	default:"here"         the caller's folder; a remote write must give it
+//	only:"operator"        agents neither see it nor may pass it
+type Param struct {
+	Name         string
+	Description  string
+	Type         ParamType
+	Required     bool
+	Arg          string
+	Flags        []string
+	Here         bool
+	OperatorOnly bool
+
+	bounds string
+}
+
+// ParamType is the type of an argument, as text-only doors need to know it.
+type ParamType string
+
+// The types of argument.
+const (
+	String  ParamType = "string"
+	Integer ParamType = "integer"
+	Boolean ParamType = "boolean"
+	Strings ParamType = "list of strings"
+)
+
+// Params lists the command's arguments in the order of their fields.
+func (c *Command) Params() []Param {
+	var params []Param
+	for _, field := range reflect.VisibleFields(c.input) {
+		if field.Anonymous {
+			continue
+		}
+		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
+		params = append(params, Param{
+			Name:         name,
+			Description:  field.Tag.Get("jsonschema"),
+			Type:         paramType(field.Type),
+			Required:     options == "",
+			Arg:          field.Tag.Get("arg"),
+			Flags:        strings.FieldsFunc(field.Tag.Get("flag"), func(r rune) bool { return r == ',' }),
+			Here:         field.Tag.Get("default") == "here",
+			OperatorOnly: field.Tag.Get("only") == "operator",
+			bounds:       field.Tag.Get("range"),
+		})
+	}
+	return params
+}
+
+func paramType(t reflect.Type) ParamType {
+	switch t.Kind() {
+	case reflect.Pointer:
+		return paramType(t.Elem())
+	case reflect.Int, reflect.Int64:
+		return Integer
+	case reflect.Bool:
+		return Boolean
+	case reflect.Slice:
+		return Strings
+	default:
+		return String
+	}
+}
+
+// FromText gives the JSON value that words from a command line, a path or a
+// query stand for. Text of the wrong type stays text, for the schema to refuse.
+func (p Param) FromText(words ...string) any {
+	if p.Type == Strings || len(words) != 1 {
+		return words
+	}
+	if number, err := strconv.ParseInt(words[0], 10, 64); err == nil && p.Type == Integer {
+		return number
+	}
+	if truth, err := strconv.ParseBool(words[0]); err == nil && p.Type == Boolean {
+		return truth
+	}
+	return words[0]
+}

@@ -1,0 +1,44 @@
+package command
+
+import (
+	"context"
+	"slices"
+
+	"github.com/berth/berth/db"
+)
+
+// Registry holds every command, and is the only way to call one.
+type Registry struct {
+	store    *db.DB
+	reload   func(context.Context) error
+	commands []*Command
+}
+
+// NewRegistry makes an empty registry that records writes in store. reload
+// brings a running server up to date, and is called after a command that Reloads.
+func NewRegistry(store *db.DB, reload func(context.Context) error) *Registry {
+	return &Registry{store: store, reload: reload}
+}
+
+// Add registers commands. It must not be called once calls are being made.
+func (r *Registry) Add(commands ...*Command) { r.commands = append(r.commands, commands...) }
+
+// All lists the commands in the order in which they were added.
+func (r *Registry) All() []*Command { return slices.Clone(r.commands) }
+
+// ForAgents lists the commands that anyone may call.
+func (r *Registry) ForAgents() []*Command {
+	return slices.DeleteFunc(r.All(), func(c *Command) bool { return c.Audience != Anyone })
+}
+
+// Find looks up a command by wire name. To an agent, an operator's command
+// does not exist.
+func (r *Registry) Find(caller Caller, name string) (*Command, *Error) {
+	for _, c := range r.commands {
+		if c.Name == name && (caller.Operator || c.Audience == Anyone) {
+			return c, nil
+		}
+	}
+	return nil, Errorf(NotFound, "no command is named %q", clip(scrubber.Text(name))).
+		WithHint("berth tools, or GET /api/v1/info, lists the commands")
+}

@@ -1,0 +1,145 @@
+// Package db is berth's one record: a SQLite file that many processes use at
+// once. All SQL lives here, and each exported method owns its transaction.
+package db
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"sync"
+)
+
+// Errors that callers tell apart.
+var (
+	ErrNotFound = errors.New("not found")
+	ErrExists   = errors.New("already exists")
+)
+
+// DB is the database. It is opened on first use, so a call that needs no state
+// neither pays for it nor creates it.
+type DB struct {
+	path string
+
+	mu   sync.Mutex
+	pool *sql.DB
+}
+
+// New returns the database at path.
+func New(path string) *DB { return &DB{path: path} }
+
+// Open opens the database now, creating or migrating it if need be.
+func (d *DB) Open(ctx context.Context) error {
+	_, err := d.conn(ctx)
+	return err
+}
+
+// Close closes the database if it was opened.
+func (d *DB) Close() error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.pool == nil {
+		return nil
+	}
+	pool := d.pool
+	d.pool = nil
+	return pool.Close()
+}
+
+func (d *DB) conn(ctx context.Context) (_ *sql.DB, err error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.pool == nil {
+		d.pool, err = open(context.WithoutCancel(ctx), d.path)
+	}
+	return d.pool, err
+}
+
+// write runs fn in a transaction that holds the write lock from its start.
+func (d *DB) write(ctx context.Context, fn func(*sql.Tx) error) error {
+	pool, err := d.conn(ctx)
+	if err != nil {
+		return err
+	}
+	tx, err := pool.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	if err := fn(tx); err != nil {
+		_ = tx.Rollback() // The first error is the one that explains.
+		return err
+	}
+	return tx.Commit()
+}
+
+// exec runs one statement, and returns ifNone when it changes no row.
+func (d *DB) exec(ctx context.Context, ifNone error, statement string, args ...any) error {
+	pool, err := d.conn(ctx)
+	if err != nil {
+		return err
+	}
+	result, err := pool.ExecContext(ctx, statement, args...)
+	if err != nil {
+		return err
+	}
+	if changed, err := result.RowsAffected(); err != nil || changed > 0 {
+		return err
+	}
+	return ifNone
+}
+
+// query is a SELECT, and the fields of a T that its columns fill.
+type query[T any] struct {
+	text   string
+	fields func(*T) []any
+}
+
+// all runs the query, with a further clause, outside any transaction.
+func (q query[T]) all(ctx context.Context, d *DB, clause string, args ...any) ([]T, error) {
+	pool, err := d.conn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// Reads take microseconds; watching for cancellation would cost more.
+	return q.scan(pool.Query(q.text+" "+clause, args...))
+}
+
+// one is all for a single row. It fails with ErrNotFound when there is none.
+func (q query[T]) one(ctx context.Context, d *DB, clause string, args ...any) (T, error) {
+	return first(q.all(ctx, d, clause, args...))
+}
+
+// within is all, inside a transaction.
+func (q query[T]) within(tx *sql.Tx, clause string, args ...any) ([]T, error) {
+	return q.scan(tx.Query(q.text+" "+clause, args...))
+}
+
+func (q query[T]) scan(rows *sql.Rows, err error) ([]T, error) {
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	found := []T{}
+	for rows.Next() {
+		var row T
+		if err := rows.Scan(q.fields(&row)...); err != nil {
+			return nil, err
+		}
+		found = append(found, row)
+	}
+	return found, rows.Err()
+}
+
+func first[T any](rows []T, err error) (row T, _ error) {
+	if err != nil {
+		return row, err
+	}
+	if len(rows) == 0 {
+		return row, ErrNotFound
+	}
+	return rows[0], nil
+}
+
+// column is a query for a single column.
+func column[T any](text string) query[T] {
+	return query[T]{text, func(value *T) []any { return []any{value} }}
+}

@@ -1,0 +1,83 @@
+package db
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"encoding/json"
+	"fmt"
+)
+
+// Profile is a named set of settings.
+type Profile struct {
+	Name     string   `json:"name"`
+	Active   bool     `json:"active"`
+	Settings Settings `json:"settings"`
+}
+
+// Settings are what a profile can set.
+type Settings struct {
+	ServerEnabled bool `json:"serverEnabled"`
+}
+
+// DefaultSettings are the settings of a new profile.
+func DefaultSettings() Settings { return Settings{ServerEnabled: true} }
+
+// Scan reads stored settings over the defaults.
+func (s *Settings) Scan(stored any) error {
+	text, ok := stored.(string)
+	if !ok {
+		return fmt.Errorf("settings are stored as %T", stored)
+	}
+	*s = DefaultSettings()
+	return json.Unmarshal([]byte(text), s)
+}
+
+// Value is the form in which settings are stored.
+func (s Settings) Value() (driver.Value, error) {
+	text, err := json.Marshal(s)
+	return string(text), err
+}
+
+var profiles = query[Profile]{
+	"SELECT name, name = active_profile, settings FROM profiles, machine",
+	func(p *Profile) []any { return []any{&p.Name, &p.Active, &p.Settings} },
+}
+
+const namedOrActive = "WHERE name = coalesce(nullif(?, ''), active_profile)"
+
+// Profiles lists the profiles by name.
+func (d *DB) Profiles(ctx context.Context) ([]Profile, error) {
+	return profiles.all(ctx, d, "ORDER BY name")
+}
+
+// Profile finds a profile. The empty name means the active one.
+func (d *DB) Profile(ctx context.Context, name string) (Profile, error) {
+	return profiles.one(ctx, d, namedOrActive, name)
+}
+
+// CreateProfile adds a profile, or fails with ErrExists.
+func (d *DB) CreateProfile(ctx context.Context, name string, settings Settings) error {
+	return d.exec(ctx, ErrExists, "INSERT INTO profiles (name, settings) VALUES (?, ?) ON CONFLICT DO NOTHING", name, settings)
+}
+
+// UseProfile makes a profile the active one.
+func (d *DB) UseProfile(ctx context.Context, name string) error {
+	return d.exec(ctx, ErrNotFound, "UPDATE machine SET active_profile = name FROM profiles WHERE name = ?", name)
+}
+
+// ChangeSettings applies change to a profile's settings. The empty name means
+// the active profile.
+func (d *DB) ChangeSettings(ctx context.Context, name string, change func(*Settings) error) (profile Profile, err error) {
+	err = d.write(ctx, func(tx *sql.Tx) (err error) {
+		if profile, err = first(profiles.within(tx, namedOrActive, name)); err != nil {
+			return err
+		}
+		if err := change(&profile.Settings); err != nil {
+			return err
+		}
+		_, err = tx.Exec("UPDATE profiles SET settings = ? WHERE name = ?", profile.Settings, profile.Name)
+		return err
+	})
+	return profile, err
+}

@@ -1,0 +1,78 @@
+package redact
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+// JSON scrubs every string of a valid JSON document, and masks those that lie,
+// at any depth, under a key that is a [SecretName]. Everything else keeps its
+// bytes, so the document keeps its types. If nothing changes, JSON returns doc itself.
+func (s Scrubber) JSON(doc []byte) []byte {
+	var (
+		src         = string(doc)
+		out         []byte
+		copied      int
+		depth       int
+		secretDepth int // of the member whose value is being masked, or 0
+	)
+	for i := 0; i < len(src); i++ {
+		switch src[i] {
+		case '{', '[':
+			depth++
+		case '}', ']', ',':
+			if depth == secretDepth {
+				secretDepth = 0
+			}
+			if src[i] != ',' {
+				depth--
+			}
+		case '"':
+			end := stringEnd(src, i)
+			text := unquote(src[i:end])
+			isKey := at(src, skip(src, end, isSpace)) == ':'
+			if isKey && secretDepth == 0 && SecretName(text) {
+				secretDepth = depth
+			}
+			scrubbed := Mask
+			if isKey || secretDepth == 0 || text == "" {
+				scrubbed = s.Text(text)
+			}
+			if scrubbed != text {
+				quoted, _ := json.Marshal(scrubbed) // a string always encodes
+				out = append(append(out, src[copied:i]...), quoted...)
+				copied = end
+			}
+			i = end - 1
+		}
+	}
+	if out == nil {
+		return doc
+	}
+	return append(out, src[copied:]...)
+}
+
+// stringEnd returns the index just after the literal that opens at start.
+func stringEnd(src string, start int) int {
+	for i := start + 1; ; i++ {
+		n := strings.IndexByte(src[i:], '"')
+		if n < 0 {
+			return len(src)
+		}
+		i += n
+		if backslashes := i - skipBack(src, i, isBackslash); backslashes%2 == 0 {
+			return i + 1
+		}
+	}
+}
+
+func unquote(literal string) string {
+	if !strings.Contains(literal, `\`) {
+		return strings.TrimSuffix(literal[1:], `"`)
+	}
+	var text string
+	if json.Unmarshal([]byte(literal), &text) != nil {
+		return literal
+	}
+	return text
+}
