@@ -1,0 +1,84 @@
+package launch
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/berth/berth/apps/manifest"
+)
+
+// Stray is a value that points at a declared port's default number on this
+// machine. berth never puts an app there, so whatever answers is another stack's.
+type Stray struct {
+	App           string
+	Message, Hint string
+}
+
+// loopbackPort matches "localhost:5432", and "Host=localhost;Port=5432".
+var loopbackPort = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(?:^|[^\w.-])(?:localhost|127\.0\.0\.1|\[::1\])(?::|[; ]\s*port=)(\d+)\b`)
+})
+
+// Strays finds them in every app's variables and command. It names variables,
+// never their values, which may hold passwords.
+func Strays(root string, m *manifest.Manifest) (strays []Stray) {
+	for i := range m.Apps {
+		app := &m.Apps[i]
+		declared, _ := readDeclared(root, app, nil) // A launch reports that.
+		for _, name := range slices.Sorted(maps.Keys(declared)) {
+			strays = append(strays, straysIn(m, app, name, declared[name])...)
+		}
+		strays = append(strays, straysIn(m, app, "its command", strings.Join(app.Command, " "))...)
+	}
+	return strays
+}
+
+func straysIn(m *manifest.Manifest, app *manifest.App, where, value string) (strays []Stray) {
+	if !strings.ContainsAny(value, ":=") {
+		return nil
+	}
+	for _, match := range loopbackPort().FindAllStringSubmatch(value, -1) {
+		number, _ := strconv.Atoi(match[1])
+		owner, port := defaultOwner(m, app, number)
+		if owner == nil || owner == app && app.Kind == manifest.Container {
+			continue
+		}
+		strays = append(strays, Stray{
+			App:     app.Name,
+			Message: fmt.Sprintf("%s points at localhost:%d, but %s runs on a port of this workspace's own", where, number, owner.Name),
+			Hint:    strayFix(app, owner, port),
+		})
+	}
+	return strays
+}
+
+// defaultOwner finds the port whose default is number, preferring the app's own.
+func defaultOwner(m *manifest.Manifest, app *manifest.App, number int) (owner *manifest.App, port manifest.Port) {
+	for i := range m.Apps {
+		for _, p := range m.Apps[i].Ports {
+			if p.DefaultPort == number && number != 0 && (owner == nil || &m.Apps[i] == app) {
+				owner, port = &m.Apps[i], p
+			}
+		}
+	}
+	return owner, port
+}
+
+func strayFix(app, owner *manifest.App, port manifest.Port) string {
+	host := "localhost"
+	if app.Kind == manifest.Container {
+		if owner.Kind == manifest.Container {
+			return fmt.Sprintf("containers reach each other by name: write %s:%d", owner.Name, port.DefaultPort)
+		}
+		host = "host.agent-up"
+	}
+	if port.Variable == "" {
+		return fmt.Sprintf(`give that port a "variable", and write %s:{{VARIABLE}}`, host)
+	}
+	return fmt.Sprintf("write %s:{{%s}}", host, port.Variable)
+}
