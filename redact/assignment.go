@@ -67,7 +67,7 @@ func bareValue(s string, start int, k kind, tight, prose bool) span {
 	inValue := func(c byte) bool { return c > ' ' && c != '"' && (k == password || !isQuote(c) && c != '&') }
 	wordAt := func(i int) string { return s[i:skip(clip(s, i, maxJudged), i, inValue)] }
 	word := wordAt(start)
-	if oneOf(word, "bearer", "basic", "token", "negotiate") && at(s, start+len(word)) == ' ' && !prose {
+	if k != password && authScheme(word) && at(s, start+len(word)) == ' ' && !prose {
 		start += len(word) + 1
 		word = wordAt(start)
 	}
@@ -86,6 +86,11 @@ func bareValue(s string, start int, k kind, tight, prose bool) span {
 	}
 	end := skip(s, start, inValue)
 	return span{start, skipBack(s, end, func(c byte) bool { return c == ',' || c == ';' || c == '\\' })}
+}
+
+// authScheme reports whether word only announces the credential that follows it.
+func authScheme(word string) bool {
+	return oneOf(word, "bearer", "basic", "token", "negotiate", "ntlm", "apikey", "api-key", "key", "bot", "oauth", "dpop", "jwt", "ssws")
 }
 
 // placeholder reports whether value only stands for a secret.

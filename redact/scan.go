@@ -30,6 +30,20 @@ func skipBack(s string, i int, class func(byte) bool) int {
 // keeps the whole scan linear.
 func clip(s string, i, n int) string { return s[:min(len(s), i+n)] }
 
+// startsWord reports whether a run of class starts at i. The letter that ends
+// a terminal colour code or a written \n belongs to no word.
+func startsWord(s string, i int, class func(byte) bool) bool {
+	switch c := at(s, i-1); c {
+	case 'n', 'r', 't':
+		return isBackslash(at(s, i-2))
+	case 'm':
+		params := skipBack(s, i-1, func(c byte) bool { return isDigit(c) || c == ';' })
+		return strings.HasSuffix(s[:params], "\x1b[")
+	default:
+		return !class(c)
+	}
+}
+
 func has(s string, class func(byte) bool) bool {
 	return skip(s, 0, func(c byte) bool { return !class(c) }) < len(s)
 }

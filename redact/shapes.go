@@ -11,11 +11,12 @@ import (
 var anchors = [256]bool{':': true, '=': true, '_': true, '-': true, 'b': true, 'B': true, 'A': true, 'J': true}
 
 func findShapes(s string) []span {
-	var spans []span
+	spans := privateKeys(s)
 	for i := nextAnchor(s, 0); i < len(s); i = nextAnchor(s, i+1) {
 		if found := shapeAt(s, i); found.start < found.end {
 			spans = append(spans, found)
-			i = max(i, found.end-1)
+			// Its last byte may be the next secret's anchor: token=a,password="b".
+			i = max(i, found.end-2)
 		}
 	}
 	return spans
@@ -36,9 +37,6 @@ func shapeAt(s string, i int) span {
 		}
 		return assignment(s, i)
 	case '_', '-':
-		if strings.HasPrefix(s[i:], pemBegin) {
-			return privateKey(s, i)
-		}
 		return issuedToken(s, i)
 	case 'A':
 		return cloudKey(s, i)
@@ -79,7 +77,7 @@ func userinfo(s string, i int) span {
 
 // schemeCredential finds what follows "Bearer" or "Basic" at i, unless that is prose.
 func schemeCredential(s string, i int) span {
-	if next := at(s, i+1) | 0x20; next != 'e' && next != 'a' || isLetter(at(s, i-1)) {
+	if next := at(s, i+1) | 0x20; next != 'e' && next != 'a' || !startsWord(s, i, isLetter) {
 		return span{}
 	}
 	bearer := hasPrefixFold(s[i:], "bearer ")
@@ -114,6 +112,22 @@ const (
 	pemDashes = "-----"
 	pemBegin  = pemDashes + "BEGIN "
 )
+
+// privateKeys is a scan of its own, because a block may open inside another
+// secret and outlast it, as in PRIVATE_KEY=-----BEGIN.
+func privateKeys(s string) []span {
+	var spans []span
+	for i := 0; ; i += len(pemBegin) {
+		n := strings.Index(s[i:], pemBegin)
+		if n < 0 {
+			return spans
+		}
+		i += n
+		if found := privateKey(s, i); found.start < found.end {
+			spans = append(spans, found)
+		}
+	}
+}
 
 // privateKey finds the body of the PEM block that opens at i.
 func privateKey(s string, i int) span {

@@ -50,7 +50,7 @@ func issuedToken(s string, i int) span {
 
 // cloudKey finds the AWS access key or Google API key that starts at i.
 func cloudKey(s string, i int) span {
-	if len(s)-i < 20 || isAlnum(at(s, i-1)) {
+	if len(s)-i < 20 || !startsWord(s, i, isAlnum) {
 		return span{}
 	}
 	switch s[i : i+4] {
@@ -69,7 +69,7 @@ func cloudKey(s string, i int) span {
 // webToken finds the JSON Web Token whose opening "eyJ" ends at i.
 func webToken(s string, i int) span {
 	start := i - len("ey")
-	if !strings.HasSuffix(s[:i], "ey") || isBase64URL(at(s, start-1)) {
+	if !strings.HasSuffix(s[:i], "ey") || !startsWord(s, start, isBase64URL) {
 		return span{}
 	}
 	header := skip(s, start, isBase64URL)
