@@ -2,7 +2,15 @@
 // workspace's stack.
 package manifest
 
-import "time"
+import (
+	_ "embed"
+	"time"
+)
+
+// Format describes the file, in Markdown.
+//
+//go:embed format.md
+var Format string
 
 // FileName is the manifest's name in the root of a workspace.
 const FileName = "agent-up.json"

@@ -1,0 +1,127 @@
+package manifest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/tailscale/hujson"
+
+	"github.com/berth/berth/apps/textfile"
+)
+
+// The limits of a manifest, beside its size.
+const (
+	maxApps       = 200
+	maxPorts      = 32
+	maxNameLength = 200
+	// maxProblems keeps the report of a file that is not a manifest readable.
+	maxProblems = 200
+)
+
+// Problem is something wrong at one place in the file.
+type Problem struct {
+	Line int `json:"line"`
+	// Key is the way to the value, as in "applications[0].command".
+	Key     string `json:"key"`
+	Message string `json:"message"`
+	Hint    string `json:"hint,omitempty"`
+}
+
+func (p Problem) String() string {
+	place := FileName
+	if p.Line > 0 {
+		place = fmt.Sprintf("%s:%d", place, p.Line)
+	}
+	if p.Key != "" {
+		place += ": " + p.Key
+	}
+	return place + ": " + p.Message
+}
+
+// Report lists a file's problems by line. Only faults keep it from running.
+type Report struct{ Faults, Warnings []Problem }
+
+// Load reads and checks the manifest of the workspace at root. The manifest is
+// nil exactly when the report has faults.
+func Load(root string) (*Manifest, Report) {
+	text, err := textfile.Read(filepath.Join(root, FileName))
+	if bad, ok := errors.AsType[*textfile.LineError](err); ok {
+		return nil, Report{Faults: []Problem{{Line: bad.Line, Message: "this line " + bad.Reason}}}
+	} else if err != nil {
+		return nil, Report{Faults: []Problem{{Message: "cannot be read: " + err.Error()}}}
+	}
+	return Parse(root, text)
+}
+
+// Parse is Load for a manifest's text.
+func Parse(root, text string) (*Manifest, Report) {
+	// A comment on the last line needs its line end.
+	document, err := hujson.Parse([]byte(text + "\n"))
+	if err != nil {
+		return nil, Report{Faults: []Problem{syntaxProblem(err)}}
+	}
+	c := newChecker(root, text)
+	m := readManifest(node{checker: c, value: document.Value, offset: document.StartOffset})
+	for _, problems := range [][]Problem{c.Faults, c.Warnings} {
+		slices.SortStableFunc(problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
+	}
+	if len(c.Faults) > 0 {
+		m = nil
+	}
+	return m, c.Report
+}
+
+func syntaxProblem(err error) Problem {
+	var line, column int
+	if _, scanErr := fmt.Sscanf(err.Error(), "hujson: line %d, column %d:", &line, &column); scanErr != nil {
+		return Problem{Message: "is not valid JSON"}
+	}
+	cause := []rune(cmp.Or(errors.Unwrap(err), err).Error())
+	return Problem{
+		Line:    line,
+		Message: fmt.Sprintf("is not valid JSON at column %d: %s", column, string(cause[:min(len(cause), 80)])),
+		Hint:    "look for a missing comma, bracket or straight double quote there or just before",
+	}
+}
+
+func readManifest(root node) *Manifest {
+	m := new(Manifest)
+	object, ok := root.object()
+	if !ok {
+		return m
+	}
+	m.Name = readName(object.required("name"))
+	if display, ok := object.get("display").object(); ok {
+		m.Display = Display{Name: display.get("name").text(), Branch: display.get("branch").text()}
+		display.warnOfUnknown()
+	}
+
+	var entries []*entry
+	for _, s := range sections {
+		for _, item := range object.get(s.key).items() {
+			if len(entries) == maxApps {
+				item.fault("", "is past the limit of %d entries", maxApps)
+				break
+			}
+			if fields, ok := item.object(); ok {
+				entries = append(entries, readEntry(fields, s))
+			}
+		}
+	}
+	for _, foreign := range []string{"$schema", "prompts", "commits", "verification", "coverage"} {
+		object.get(foreign)
+	}
+	object.warnOfUnknown()
+
+	slices.SortFunc(entries, func(a, b *entry) int { return cmp.Compare(a.fields.offset, b.fields.offset) })
+	checkNames(entries)
+	linkDependencies(entries)
+	for _, e := range entries {
+		m.Apps = append(m.Apps, e.App)
+	}
+	checkPlaceholders(m, entries)
+	return m
+}

@@ -1,0 +1,96 @@
+package manifest
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"golang.org/x/text/unicode/norm"
+)
+
+// SameName reports whether two names are the same to someone who types them.
+func SameName(a, b string) bool { return strings.EqualFold(norm.NFC.String(a), norm.NFC.String(b)) }
+
+// DidYouMean suggests the known name that is nearest to a misspelt one, if any is near.
+func DidYouMean(name string, known []string) (hint string) {
+	if len(name) > maxNameLength {
+		return ""
+	}
+	name = strings.ToLower(name)
+	best := max(2, len(name)/3) + 1
+	for _, candidate := range known {
+		lower := strings.ToLower(candidate)
+		distance := levenshtein.ComputeDistance(name, lower)
+		if len(name) >= 3 && strings.HasPrefix(lower, name) {
+			distance = min(distance, 2) // As "env" is for "environment".
+		}
+		if distance < best && candidate != "" {
+			best, hint = distance, fmt.Sprintf("did you mean %q?", candidate)
+		}
+	}
+	return hint
+}
+
+func findEntry(entries []*entry, name string) *entry {
+	if i := slices.IndexFunc(entries, func(e *entry) bool { return SameName(e.Name, name) }); i >= 0 {
+		return entries[i]
+	}
+	return nil
+}
+
+func checkNames(entries []*entry) {
+	for i, e := range entries {
+		if first := findEntry(entries[:i], e.Name); first != nil && e.Name != "" {
+			e.name.fault("names are matched in any letter case", "%q is already the name of %s", e.Name, first.fields.key)
+		}
+	}
+}
+
+// linkDependencies fills in DependsOn, and reports unknown names and cycles.
+func linkDependencies(entries []*entry) {
+	type edge struct {
+		to *entry
+		at node
+	}
+	edges := map[*entry][]edge{}
+	var names []string
+	for _, e := range entries {
+		names = append(names, e.Name)
+	}
+	for _, e := range entries {
+		if len(e.dependencies) > maxApps {
+			e.dependencies[maxApps].fault("", "is past the limit of %d entries", maxApps)
+			continue
+		}
+		for _, n := range e.dependencies {
+			if len(n.Faults) == maxProblems || !n.is(`"`, "the name of an entry") {
+				continue
+			}
+			name := n.text()
+			if other := findEntry(entries, name); other == nil {
+				n.fault(DidYouMean(name, names), "no entry is named %.200q", name)
+			} else if !slices.Contains(e.DependsOn, other.Name) {
+				e.DependsOn, edges[e] = append(e.DependsOn, other.Name), append(edges[e], edge{other, n})
+			}
+		}
+	}
+
+	visited := map[*entry]bool{}
+	var visit func(e *entry, path []string)
+	visit = func(e *entry, path []string) {
+		if visited[e] {
+			return
+		}
+		visited[e], path = true, append(path, e.Name)
+		for _, next := range edges[e] {
+			if start := slices.Index(path, next.to.Name); start >= 0 {
+				next.at.fault("remove one of these dependencies", "makes a cycle: %.400s → %s", strings.Join(path[start:], " → "), next.to.Name)
+			}
+			visit(next.to, path)
+		}
+	}
+	for _, e := range entries {
+		visit(e, nil)
+	}
+}
