@@ -45,6 +45,9 @@ func inherit(environ []string) variables {
 	return inherited
 }
 
+// Inheritable is what a program that berth starts may have of an environment.
+func Inheritable(environ []string) []string { return inherit(environ).entries() }
+
 // readDeclared merges an app's env files, in order, and then its "environment".
 func readDeclared(root string, app *manifest.App, ports map[string]int) (variables, error) {
 	declared := variables{}
