@@ -3,6 +3,7 @@ package command
 import (
 	"context"
 	"io"
+	"os/exec"
 	"path/filepath"
 	"time"
 )
@@ -29,6 +30,9 @@ type Caller struct {
 	// Stdin and Trailing come from the operator's shell.
 	Stdin    io.Reader
 	Trailing []string
+	// HandOver, which only the operator's shell sets, has berth's process become
+	// another program once the call is over.
+	HandOver func(*exec.Cmd)
 
 	// OnProgress, if set, is told what long work is doing. It is never called
 	// concurrently, nor after the call has returned.

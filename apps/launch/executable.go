@@ -56,3 +56,14 @@ func ExecFailure(name string, err error) error {
 	}
 	return refused
 }
+
+// CheckFirstProgram checks that the plan can begin. An install may make what the
+// command needs, so nothing is known of a command that has one.
+func (p Plan) CheckFirstProgram() error {
+	first := p.Command
+	if len(p.Install) > 0 {
+		first = p.Install
+	}
+	_, err := LookPath(first[0], p.Env, p.Dir)
+	return err
+}

@@ -12,33 +12,27 @@ import (
 	"github.com/berth/berth/apps/manifest"
 )
 
-// Stray is a value that points at a declared port's default number on this
-// machine. berth never puts an app there, so whatever answers is another stack's.
-type Stray struct {
-	App           string
-	Message, Hint string
-}
-
 // loopbackPort matches "localhost:5432", and "Host=localhost;Port=5432".
 var loopbackPort = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(?:^|[^\w.-])(?:localhost|127\.0\.0\.1|\[::1\])(?::|[; ]\s*port=)(\d+)\b`)
 })
 
-// Strays finds them in every app's variables and command. It names variables,
-// never their values, which may hold passwords.
-func Strays(root string, m *manifest.Manifest) (strays []Stray) {
+// Strays finds the values that point at a declared port's default number on this
+// machine. berth never puts an app there, so whatever answers is another stack's.
+// It names variables, never their values, which may hold passwords.
+func Strays(root string, m *manifest.Manifest) (strays []manifest.Problem) {
 	for i := range m.Apps {
 		app := &m.Apps[i]
 		declared, _ := readDeclared(root, app, nil) // A launch reports that.
 		for _, name := range slices.Sorted(maps.Keys(declared)) {
 			strays = append(strays, straysIn(m, app, name, declared[name])...)
 		}
-		strays = append(strays, straysIn(m, app, "its command", strings.Join(app.Command, " "))...)
+		strays = append(strays, straysIn(m, app, "the command", strings.Join(app.Command, " "))...)
 	}
 	return strays
 }
 
-func straysIn(m *manifest.Manifest, app *manifest.App, where, value string) (strays []Stray) {
+func straysIn(m *manifest.Manifest, app *manifest.App, where, value string) (strays []manifest.Problem) {
 	if !strings.ContainsAny(value, ":=") {
 		return nil
 	}
@@ -48,9 +42,10 @@ func straysIn(m *manifest.Manifest, app *manifest.App, where, value string) (str
 		if owner == nil || owner == app && app.Kind == manifest.Container {
 			continue
 		}
-		strays = append(strays, Stray{
-			App:     app.Name,
-			Message: fmt.Sprintf("%s points at localhost:%d, but %s runs on a port of this workspace's own", where, number, owner.Name),
+		strays = append(strays, manifest.Problem{
+			Line:    app.Line,
+			Key:     app.Key,
+			Message: fmt.Sprintf("%s of %s points at localhost:%d, but %s runs on a port of this workspace's own", where, app.Name, number, owner.Name),
 			Hint:    strayFix(app, owner, port),
 		})
 	}

@@ -110,7 +110,7 @@ func literalText(parts []syntax.WordPart, doubleQuoted bool) (string, *refusal) 
 			out.WriteString(text)
 		case *syntax.ParamExp:
 			name := "NAME"
-			if part.Param != nil && isVariable(part.Param.Value) {
+			if part.Param != nil && IsVariable(part.Param.Value) {
 				name = part.Param.Value
 			}
 			return "", &refusal{"a $ expansion", fmt.Sprintf("for a port write {{%s}}, and for plain text use single quotes; %s", name, askForShell)}

@@ -45,6 +45,8 @@ func readEntry(fields *object, s section) *entry {
 	e.App = App{
 		Name:         readName(e.name),
 		Kind:         s.kind,
+		Line:         fields.line(),
+		Key:          fields.key,
 		Path:         ".",
 		Ports:        readPorts(fields.get("ports")),
 		Database:     fields.get("database").boolean(false),

@@ -44,10 +44,13 @@ func (p Problem) String() string {
 // Report lists a file's problems by line. Only faults keep it from running.
 type Report struct{ Faults, Warnings []Problem }
 
+// Path is where the manifest of the workspace at root is.
+func Path(root string) string { return filepath.Join(root, FileName) }
+
 // Load reads and checks the manifest of the workspace at root. The manifest is
 // nil exactly when the report has faults.
 func Load(root string) (*Manifest, Report) {
-	text, err := textfile.Read(filepath.Join(root, FileName))
+	text, err := textfile.Read(Path(root))
 	if bad, ok := errors.AsType[*textfile.LineError](err); ok {
 		return nil, Report{Faults: []Problem{{Line: bad.Line, Message: "this line " + bad.Reason}}}
 	} else if err != nil {

@@ -53,6 +53,9 @@ const (
 type App struct {
 	Name string `json:"name"`
 	Kind Kind   `json:"kind"`
+	// Line and Key are where the entry stands in the file.
+	Line int    `json:"-"`
+	Key  string `json:"-"`
 	// Command is an argument list whose {{PORT}} placeholders are still in
 	// place. For a container it follows the image, and may be empty.
 	Command []string `json:"command,omitempty"`

@@ -1,36 +1,16 @@
 package manifest
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/berth/berth/command"
 )
 
 // SameName reports whether two names are the same to someone who types them.
 func SameName(a, b string) bool { return strings.EqualFold(norm.NFC.String(a), norm.NFC.String(b)) }
-
-// DidYouMean suggests the known name that is nearest to a misspelt one, if any is near.
-func DidYouMean(name string, known []string) (hint string) {
-	if len(name) > maxNameLength {
-		return ""
-	}
-	name = strings.ToLower(name)
-	best := max(2, len(name)/3) + 1
-	for _, candidate := range known {
-		lower := strings.ToLower(candidate)
-		distance := levenshtein.ComputeDistance(name, lower)
-		if len(name) >= 3 && strings.HasPrefix(lower, name) {
-			distance = min(distance, 2) // As "env" is for "environment".
-		}
-		if distance < best && candidate != "" {
-			best, hint = distance, fmt.Sprintf("did you mean %q?", candidate)
-		}
-	}
-	return hint
-}
 
 func findEntry(entries []*entry, name string) *entry {
 	if i := slices.IndexFunc(entries, func(e *entry) bool { return SameName(e.Name, name) }); i >= 0 {
@@ -69,7 +49,7 @@ func linkDependencies(entries []*entry) {
 			}
 			name := n.text()
 			if other := findEntry(entries, name); other == nil {
-				n.fault(DidYouMean(name, names), "no entry is named %.200q", name)
+				n.fault(command.DidYouMean(name, names), "no entry is named %.200q", name)
 			} else if !slices.Contains(e.DependsOn, other.Name) {
 				e.DependsOn, edges[e] = append(e.DependsOn, other.Name), append(edges[e], edge{other, n})
 			}

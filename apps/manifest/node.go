@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/berth/berth/command"
 )
 
 // checker gathers the problems of one file.
@@ -41,9 +43,13 @@ func (n node) warn(hint, format string, args ...any)  { n.note(&n.Warnings, hint
 
 func (n node) note(list *[]Problem, hint, format string, args ...any) {
 	if len(*list) < maxProblems {
-		line, _ := slices.BinarySearch(n.lineEnds, n.offset)
-		*list = append(*list, Problem{Line: line + 1, Key: n.key, Message: fmt.Sprintf(format, args...), Hint: hint})
+		*list = append(*list, Problem{Line: n.line(), Key: n.key, Message: fmt.Sprintf(format, args...), Hint: hint})
 	}
+}
+
+func (n node) line() int {
+	above, _ := slices.BinarySearch(n.lineEnds, n.offset)
+	return above + 1
 }
 
 // kind is the first character of the value's type, and 'n' for null or nothing.
@@ -205,7 +211,7 @@ func (o *object) required(name string) node {
 func (o *object) warnOfUnknown() {
 	for _, m := range o.members {
 		if len(o.Warnings) < maxProblems && !slices.ContainsFunc(o.known, func(name string) bool { return strings.EqualFold(name, m.name) }) {
-			m.warn(DidYouMean(m.name, o.known), "is not a known key here, and is ignored")
+			m.warn(command.DidYouMean(m.name, o.known), "is not a known key here, and is ignored")
 		}
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/berth/berth/command"
 )
 
 func readPorts(n node) (ports []Port) {
@@ -32,7 +34,7 @@ func readPorts(n node) (ports []Port) {
 		}
 		switch {
 		case port.Variable == "":
-		case !isVariable(port.Variable):
+		case !IsVariable(port.Variable):
 			variable.fault("use letters, digits and _, and do not start with a digit", "is not the name of a variable")
 		case slices.ContainsFunc(ports, func(other Port) bool { return other.Variable == port.Variable }):
 			variable.fault("", "%s already names another port of this entry", port.Variable)
@@ -53,7 +55,8 @@ func readURLPath(n node) string {
 	return "/" + strings.TrimPrefix(text, "/")
 }
 
-func isVariable(name string) bool {
+// IsVariable reports whether a shell would take name as that of a variable.
+func IsVariable(name string) bool {
 	for i, r := range name {
 		if letter := r == '_' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'; !letter && (i == 0 || r < '0' || r > '9') {
 			return false
@@ -134,11 +137,11 @@ func checkPlaceholders(m *Manifest, entries []*entry) {
 		for _, t := range e.templates {
 			substitute(t.text, "{{", "}}", func(name string) (string, bool) {
 				switch _, known := visible[name]; {
-				case known || !isVariable(name) || len(name) > maxNameLength || len(t.at.Warnings) == maxProblems:
+				case known || !IsVariable(name) || len(name) > maxNameLength || len(t.at.Warnings) == maxProblems:
 				case slices.Contains(declared, name):
 					t.at.warn("give each of those ports a variable of its own", "{{%s}} is left as it is, because several other entries declare it", name)
 				default:
-					t.at.warn(DidYouMean(name, declared), "{{%s}} is left as it is, because no port has that variable", name)
+					t.at.warn(command.DidYouMean(name, declared), "{{%s}} is left as it is, because no port has that variable", name)
 				}
 				return "", false
 			})

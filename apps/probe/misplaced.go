@@ -35,7 +35,7 @@ func (m *misplacement) look() error {
 	}
 	m.lookedAt = time.Now()
 	listeners, _ := ports.Listening(s.Family.PIDs(), s.Run) // The timeout still comes.
-	if found := Misplaced(s.App.Ports[m.index], s.Ports[m.index], s.Ports, listeners); found != m.found {
+	if found := misplaced(s.App.Ports[m.index], s.Ports[m.index], s.Ports, listeners); found != m.found {
 		m.found, m.since = found, m.lookedAt
 	}
 	patience := s.App.ReadyTimeout / 4
@@ -52,12 +52,12 @@ func (m *misplacement) verdict() error {
 	if !m.found.IsValid() {
 		return nil
 	}
-	return WrongPort(m.subject.App, m.index, m.subject.Ports[m.index], m.found)
+	return wrongPort(m.subject.App, m.index, m.subject.Ports[m.index], m.found)
 }
 
-// Misplaced returns where an app listens in place of the port that it was
+// misplaced returns where an app listens in place of the port that it was
 // given. The address is not valid if it holds that port, or shows no other.
-func Misplaced(port manifest.Port, given int, allGiven []int, listeners ports.Listeners) (found netip.AddrPort) {
+func misplaced(port manifest.Port, given int, allGiven []int, listeners ports.Listeners) (found netip.AddrPort) {
 	if listeners.Host(given).IsValid() {
 		return found
 	}
@@ -72,8 +72,8 @@ func Misplaced(port manifest.Port, given int, allGiven []int, listeners ports.Li
 	return found
 }
 
-// WrongPort explains what Misplaced found.
-func WrongPort(app *manifest.App, index, given int, found netip.AddrPort) *command.Error {
+// wrongPort explains what misplaced found.
+func wrongPort(app *manifest.App, index, given int, found netip.AddrPort) *command.Error {
 	if int(found.Port()) == given {
 		return command.Errorf(command.StartFailed, "is listening on %v, and not on loopback", found).
 			WithHint("have it listen on 127.0.0.1")

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/berth/berth/apps/manifest"
 	"github.com/berth/berth/command"
 	"github.com/berth/berth/daemon"
 	"github.com/berth/berth/db"
@@ -78,6 +79,18 @@ func (c Client) recorded(ctx context.Context, loss *command.Error) (snapshot Sna
 	apps, err := loadApps(ctx, c.Store, c.WorkspaceID, loss)
 	snapshot.Applications = listed(apps)
 	return snapshot, err
+}
+
+// UsedContainers reports whether any app of the workspace, past or present, was
+// launched as a container.
+func (c Client) UsedContainers(ctx context.Context) (bool, error) {
+	apps, err := loadApps(ctx, c.Store, c.WorkspaceID, nil)
+	for _, a := range apps {
+		if a.Kind == manifest.Container && a.Generation > 0 {
+			return true, nil
+		}
+	}
+	return false, err
 }
 
 // Up starts the named apps, or the stack, and waits until they are ready or one

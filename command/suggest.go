@@ -1,0 +1,28 @@
+package command
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// DidYouMean is the hint for a misspelt name. It is empty if no known name is near.
+func DidYouMean(name string, known []string) (hint string) {
+	if name != clip(name) {
+		return ""
+	}
+	name = strings.ToLower(name)
+	best := max(2, len(name)/3) + 1
+	for _, candidate := range known {
+		lower := strings.ToLower(candidate)
+		distance := levenshtein.ComputeDistance(name, lower)
+		if len(name) >= 3 && strings.HasPrefix(lower, name) {
+			distance = min(distance, 2) // As "env" is for "environment".
+		}
+		if distance < best && distance < len(lower) {
+			best, hint = distance, fmt.Sprintf("did you mean %q?", candidate)
+		}
+	}
+	return hint
+}

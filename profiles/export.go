@@ -1,0 +1,80 @@
+package profiles
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"strings"
+
+	"github.com/berth/berth/apps/textfile"
+	"github.com/berth/berth/command"
+	"github.com/berth/berth/db"
+)
+
+// exportFormat rises whenever an older berth would misread an Export.
+const exportFormat = 1
+
+// Export is a profile as a file. It never holds a credential.
+type Export struct {
+	Format   int         `json:"format"`
+	Name     string      `json:"name"`
+	Settings db.Settings `json:"settings"`
+}
+
+type importInput struct {
+	File string `json:"file" arg:"FILE" jsonschema:"what profile export wrote; - reads standard input"`
+	Name string `json:"name,omitempty" flag:"name" jsonschema:"the new profile's name; the file's by default"`
+}
+
+func (s *Service) exportCommand() *command.Command {
+	return command.New(command.Spec{
+		Name: "export_profile", Shell: "profile export", Summary: "Print a profile as JSON, for profile import",
+		Examples: []string{"berth profile export work > work.json"},
+		Risk:     command.Read,
+	}, func(ctx context.Context, call *command.Call, in choice) (Export, error) {
+		profile, err := s.show(ctx, call, in)
+		return Export{exportFormat, profile.Name, profile.Settings}, err
+	}, func(v *command.View, export Export) {
+		text, _ := json.MarshalIndent(export, "", "  ") // It was JSON a moment ago.
+		v.Line(command.Verbatim.Of(string(text)))
+	})
+}
+
+func (s *Service) importCommand() *command.Command {
+	return command.New(command.Spec{
+		Name: "import_profile", Shell: "profile import", Summary: "Add a profile from a file",
+		Description: "It never overwrites a profile.",
+		Examples:    []string{"berth profile import work.json --name laptop"},
+		Risk:        command.Write,
+	}, func(ctx context.Context, call *command.Call, in importInput) (db.Profile, error) {
+		export, err := readExport(call, in.File)
+		if err != nil {
+			return db.Profile{}, err
+		}
+		return s.add(ctx, cmp.Or(in.Name, export.Name), export.Settings)
+	}, showProfile)
+}
+
+func readExport(call *command.Call, file string) (export Export, err error) {
+	var text string
+	if file == "-" {
+		text, err = textfile.Decode(call.Stdin)
+	} else {
+		text, err = textfile.Read(call.Path(file))
+	}
+	if err != nil {
+		return export, command.Errorf(command.InvalidArguments, "cannot read %s: %v", file, err)
+	}
+	export.Settings = db.DefaultSettings()
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.DisallowUnknownFields()
+	switch err := decoder.Decode(&export); {
+	case export.Format > exportFormat:
+		return export, command.Errorf(command.PreconditionFailed, "%s was written by a newer berth", file).WithHint("upgrade berth")
+	case err != nil:
+		return export, command.Errorf(command.InvalidArguments, "%s is not an exported profile: %.200v", file, err)
+	case export.Format != exportFormat:
+		return export, command.Errorf(command.InvalidArguments, `%s is not an exported profile: it has no "format"`, file)
+	}
+	return export, nil
+}
