@@ -33,11 +33,11 @@ func (p Plan) CheckSDK(ctx context.Context, wanted string, run func(*exec.Cmd) e
 		WithHint(`install that SDK, or change "sdk"`)
 }
 
-// sdkMatches takes "10", "10.0", "10.0.x", "10.0.1xx" and "10.0.100".
+// sdkMatches takes "10", "10.0", "10.0.x", "10.0.*", "10.0.1xx" and "10.0.100".
+// A version that is given in part also admits previews.
 func sdkMatches(wanted, version string) bool {
-	if prefix := strings.TrimRight(wanted, "xX*."); prefix != wanted {
-		wildcard := strings.IndexAny(wanted, "xX*")
-		return wildcard >= 0 && strings.HasPrefix(version, wanted[:wildcard])
+	if wildcard := strings.IndexAny(wanted, "xX*"); wildcard >= 0 {
+		return strings.HasPrefix(version, wanted[:wildcard])
 	}
 	return version == wanted || strings.HasPrefix(version, wanted+".")
 }
