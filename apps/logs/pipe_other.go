@@ -1,0 +1,6 @@
+//go:build !linux
+
+package logs
+
+// widenPipe does nothing, since only Linux lets a pipe be resized.
+func widenPipe(uintptr, int) {}
