@@ -50,7 +50,10 @@ func (c Client) Equal(other Client) bool {
 
 // steersClient reports whether a variable decides which engine is reached.
 func steersClient(name string) bool {
-	return strings.HasPrefix(name, "DOCKER_") || slices.Contains([]string{"PATH", "HOME", "XDG_RUNTIME_DIR", "SSH_AUTH_SOCK"}, name)
+	return slices.Contains([]string{
+		"PATH", "HOME", "XDG_RUNTIME_DIR", "SSH_AUTH_SOCK", "DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG",
+		"DOCKER_API_VERSION", "DOCKER_CERT_PATH", "DOCKER_TLS", "DOCKER_TLS_VERIFY",
+	}, name)
 }
 
 // Engine is a Docker engine, as far as it concerns one workspace.
@@ -77,11 +80,11 @@ func Open(client Client, dir home.Dir, workspace db.Workspace, run func(*exec.Cm
 }
 
 // Client is enough to reach the engine again. It leaves out the rest of the
-// environment, so it may be stored.
+// environment, with any registry password, so it may be stored.
 func (e *Engine) Client() Client {
 	return Client{Path: e.client.Path, Env: slices.DeleteFunc(slices.Clone(e.client.Env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return !steersClient(name) || name == "DOCKER_AUTH_CONFIG" || strings.HasSuffix(name, "_PASSPHRASE")
+		return !steersClient(name)
 	})}
 }
 

@@ -46,13 +46,13 @@ func explain(stderr string) error {
 	case says("cannot connect to the docker daemon"), says("failed to connect to the docker api"), says("error during connect"):
 		return knownError{ErrNoEngine, command.Errorf(command.Unavailable, "the Docker engine is not running").
 			WithHint("start Docker; if it runs elsewhere, check DOCKER_HOST and docker context ls")}
+	case says("invalid reference format"):
+		return failure("its image name is not valid").WithHint(`write "image" as name:tag, with the name in lower case`)
 	case says("no such image"):
 		return knownError{ErrNoImage, failure("docker: %s", cause).WithHint("berth up pulls it")}
 	case says("address pool"):
 		return failure("the Docker engine has no addresses left for another network").
 			WithHint(`stop another workspace, run docker network prune, or give the engine more "default-address-pools"`)
-	case says("invalid reference format"):
-		return failure("its image name is not valid").WithHint(`write "image" as name:tag, with the name in lower case`)
 	case says("port is already allocated"), says("address already in use"):
 		return failure("docker: %s", cause).WithHint("berth up moves it to a free port")
 	case says("exec: "):

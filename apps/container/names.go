@@ -3,30 +3,12 @@ package container
 import (
 	"crypto/rand"
 	"strings"
-	"unicode"
 
-	"golang.org/x/text/unicode/norm"
-
+	"github.com/berth/berth/apps/dnslabel"
 	"github.com/berth/berth/home"
 )
 
-// longestLabel is the limit on a label in a DNS name.
-const longestLabel = 63
-
-// dnsLabel turns "Café DB" into "cafe-db". It is empty for a name with no Latin
-// letter or digit.
-func dnsLabel(name string) string {
-	bare := strings.Map(func(r rune) rune {
-		if unicode.Is(unicode.Mn, r) {
-			return -1
-		}
-		return unicode.ToLower(r)
-	}, norm.NFD.String(name))
-	label := strings.Join(strings.FieldsFunc(bare, func(r rune) bool { return !isLowerOrDigit(r) }), "-")
-	return strings.TrimRight(label[:min(len(label), longestLabel)], "-")
-}
-
-func isLowerOrDigit(r rune) bool { return 'a' <= r && r <= 'z' || '0' <= r && r <= '9' }
+func dnsLabel(name string) string { return dnslabel.Of(name, dnslabel.Max) }
 
 // aliases are the names by which other containers reach an app.
 func aliases(app string) (names []string) {
@@ -34,7 +16,7 @@ func aliases(app string) (names []string) {
 	if label != "" {
 		names = append(names, label)
 	}
-	resolvable := !strings.ContainsFunc(strings.ToLower(app), func(r rune) bool { return !isLowerOrDigit(r) && !strings.ContainsRune("-_.", r) })
+	resolvable := strings.Trim(strings.ToLower(app), "abcdefghijklmnopqrstuvwxyz0123456789-_.") == ""
 	if resolvable && app != label {
 		names = append(names, app)
 	}
