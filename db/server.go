@@ -19,6 +19,11 @@ const setServerPort = "UPDATE machine SET server_port = ?1 WHERE NOT EXISTS (SEL
 // Server returns the server's remembered port and token.
 func (d *DB) Server(ctx context.Context) (Server, error) { return server.one(ctx, d, "") }
 
+// InitServerToken sets the token, unless there is one.
+func (d *DB) InitServerToken(ctx context.Context, token string) error {
+	return d.exec(ctx, nil, "UPDATE machine SET server_token = ? WHERE server_token = ''", token)
+}
+
 // SetServerToken replaces the token.
 func (d *DB) SetServerToken(ctx context.Context, token string) error {
 	return d.exec(ctx, nil, "UPDATE machine SET server_token = ?", token)

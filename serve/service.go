@@ -1,45 +1,124 @@
-// Package serve is berth's HTTP server: the agent listener, MCP, REST and the
-// resource routes, all derived from the command registry.
+// Package serve runs berth's HTTP server, and manages it from other processes.
+//
+// The server knows no feature: every tool and route comes from the command
+// registry. It owns nothing but its listeners, so it can be stopped or killed
+// while every app keeps running.
 package serve
 
 import (
 	"context"
+	"crypto/rand"
+	"encoding/hex"
 	"errors"
 	"io"
+	"os"
+	"slices"
 
 	"github.com/berth/berth/command"
+	"github.com/berth/berth/daemon"
 	"github.com/berth/berth/db"
 	"github.com/berth/berth/home"
+	"github.com/berth/berth/serve/bridge"
+	"github.com/berth/berth/serve/gate"
 )
 
-// Service runs the server, and manages it from other processes.
+// Service is the server of one state folder.
 type Service struct {
 	dir      home.Dir
 	store    *db.DB
 	registry *command.Registry
-	version  string
+	release  string
 }
 
 // New makes the service. The registry may be filled afterwards.
 func New(dir home.Dir, store *db.DB, registry *command.Registry, version string) *Service {
-	return &Service{dir: dir, store: store, registry: registry, version: version}
+	return &Service{dir: dir, store: store, registry: registry, release: version}
 }
 
-// Reload has a running server reread the database.
-func Reload(context.Context, home.Dir) error { return nil }
-
-// Commands lists the operator's commands for the server.
-func (s *Service) Commands() []*command.Command { return nil }
-
-// Run is the foreground server.
-func (s *Service) Run(context.Context, command.Caller, int, func(url string)) error {
-	return errors.ErrUnsupported
+// Run is the foreground server. It returns when ctx ends or the server is
+// stopped. Port 0 means the remembered port.
+func (s *Service) Run(ctx context.Context, caller command.Caller, port int, listening func(url string)) error {
+	if err := s.permit(ctx, caller.Profile); err != nil {
+		return err
+	}
+	claim, err := daemon.Dir(s.dir.Server()).Claim(ctx)
+	if errors.Is(err, daemon.ErrRunning) {
+		return command.Errorf(command.Conflict, "the server is already running").
+			WithHint("berth serve status shows where; berth serve stop ends it")
+	}
+	if err != nil {
+		return err
+	}
+	defer claim.Close()
+	server, err := s.open(ctx, caller.Env, port)
+	if err != nil {
+		return err
+	}
+	listening(server.status.URL)
+	return server.run(ctx, claim)
 }
 
-// RunDetached is the server on an inherited claim.
-func (s *Service) RunDetached(context.Context, int) error { return errors.ErrUnsupported }
+// RunDetached is Run for the process that was started on demand, with a claim
+// to inherit.
+func (s *Service) RunDetached(ctx context.Context, port int) error {
+	claim, err := daemon.Inherit()
+	if err != nil {
+		return err
+	}
+	defer claim.Close()
+	server, err := s.open(ctx, os.Environ(), port)
+	if err != nil {
+		reportFailure(ctx, claim, err)
+		return err
+	}
+	server.detached = true
+	return server.run(ctx, claim)
+}
 
-// Bridge relays JSON-RPC to the server.
-func (s *Service) Bridge(context.Context, command.Caller, []command.Toolset, io.Reader, io.Writer) error {
-	return errors.ErrUnsupported
+// Bridge relays an MCP client's pipes to the server, which it starts if need
+// be. With no toolsets it offers every tool.
+func (s *Service) Bridge(ctx context.Context, caller command.Caller, toolsets []command.Toolset, in io.Reader, out io.Writer) error {
+	for _, toolset := range toolsets {
+		if !slices.Contains(command.Toolsets(), toolset) {
+			return command.Errorf(command.InvalidArguments, "no toolset is named %q", toolset).
+				WithHint("the toolsets are %q", command.Toolsets())
+		}
+	}
+	if _, err := s.Ensure(ctx, caller, 0); err != nil {
+		return err
+	}
+	return bridge.Run(ctx, bridge.Config{
+		Caller:   caller,
+		Toolsets: toolsets,
+		Locate: func(ctx context.Context) (bridge.Target, error) {
+			status, err := ask(ctx, s.dir, askStatus)
+			if err == nil && !status.Running {
+				status, err = s.Ensure(ctx, caller, 0)
+			}
+			return bridge.Target{URL: status.URL, Token: status.Token, PID: status.PID}, err
+		},
+		Reads: func(tool string) bool {
+			c, failure := s.registry.Find(command.Caller{}, tool)
+			return failure == nil && c.Risk == command.Read
+		},
+	}, in, out)
+}
+
+// permit says whether a caller who asks for a profile may have the server.
+func (s *Service) permit(ctx context.Context, profile string) error {
+	active, err := s.store.Profile(ctx, "")
+	if err != nil {
+		return err
+	}
+	if !active.Settings.ServerEnabled {
+		return command.Errorf(command.PreconditionFailed, "the server is turned off in profile %q", active.Name).
+			WithHint("berth profile set serverEnabled true turns it on")
+	}
+	return gate.CheckProfile(profile, active.Name)
+}
+
+func newToken() string {
+	secret := make([]byte, 32)
+	rand.Read(secret)
+	return "berth_" + hex.EncodeToString(secret)
 }

@@ -1,0 +1,101 @@
+package serve
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/berth/berth/command"
+	"github.com/berth/berth/daemon"
+	"github.com/berth/berth/home"
+)
+
+const (
+	answerPatience = 30 * time.Second
+	// A server that is on its way out hangs up, so a question is put again.
+	questionAttempts = 3
+)
+
+// Status says whether the server runs, and how to reach it.
+type Status struct {
+	Running bool   `json:"running"`
+	URL     string `json:"url,omitempty"`
+	Port    int    `json:"port,omitempty"`
+	Token   string `json:"token,omitempty"`
+	PID     int    `json:"pid,omitempty"`
+	Profile string `json:"profile,omitempty"`
+	Release string `json:"release,omitempty"`
+}
+
+// Reload has a running server reread the database, and returns once what it
+// found is in force. A command that runs inside the server may call it.
+func Reload(ctx context.Context, dir home.Dir) error {
+	_, err := ask(ctx, dir, askReload)
+	return err
+}
+
+// Ensure returns the status of the server, and first starts it in the
+// background if there is none. Port 0 means any port.
+func (s *Service) Ensure(ctx context.Context, caller command.Caller, port int) (Status, error) {
+	if err := s.permit(ctx, caller.Profile); err != nil {
+		return Status{}, err
+	}
+	args := []string{"serve", "daemon"}
+	if port != 0 {
+		args = append(args, "--port", strconv.Itoa(port))
+	}
+	env := append(slices.Clip(caller.Env), s.dir.Env())
+	status, err := converse(s.dir, askStarted, func(d daemon.Dir) (*daemon.Conn, error) { return d.Ensure(ctx, args, env) })
+	if err == nil && port != 0 && status.Port != port {
+		return Status{}, command.Errorf(command.Conflict, "the server is already running on port %d", status.Port).
+			WithHint("berth serve stop ends it")
+	}
+	return status, err
+}
+
+// ask puts a question to the server. If none runs, the status says so.
+func ask(ctx context.Context, dir home.Dir, what verb) (Status, error) {
+	return converse(dir, what, func(d daemon.Dir) (*daemon.Conn, error) { return d.Dial(ctx) })
+}
+
+func converse(dir home.Dir, what verb, connect func(daemon.Dir) (*daemon.Conn, error)) (Status, error) {
+	folder := daemon.Dir(dir.Server())
+	for range questionAttempts {
+		conn, err := connect(folder)
+		if errors.Is(err, daemon.ErrNotRunning) {
+			return Status{}, nil
+		}
+		if err != nil {
+			return Status{}, err
+		}
+		status, err := exchange(conn, what)
+		if errors.Is(err, os.ErrDeadlineExceeded) {
+			break
+		}
+		if !errors.Is(err, daemon.ErrHungUp) {
+			return status, err
+		}
+	}
+	return Status{}, command.Errorf(command.Unavailable, "the server does not answer").WithHint("%s may say why", folder.Log())
+}
+
+func exchange(conn *daemon.Conn, what verb) (Status, error) {
+	defer conn.Close()
+	if err := conn.Send(question{what}); err != nil {
+		return Status{}, err
+	}
+	var reply answer
+	if err := conn.ReceiveWithin(answerPatience, &reply); err != nil {
+		return Status{}, err
+	}
+	if reply.Error != nil {
+		return Status{}, reply.Error
+	}
+	if what == askStop {
+		conn.AwaitHangUp()
+	}
+	return reply.Status, nil
+}

@@ -1,0 +1,59 @@
+package gate
+
+import (
+	"errors"
+	"net/http"
+	"strconv"
+
+	"github.com/berth/berth/command"
+)
+
+// Refusal is a failure with a status other than its code's usual one.
+type Refusal struct {
+	Status  int
+	Failure *command.Error
+}
+
+func (r *Refusal) Error() string { return r.Failure.Message }
+
+func (r *Refusal) Unwrap() error { return r.Failure }
+
+// Failed is the body of every reply that reports a failure.
+type Failed struct {
+	OK    bool           `json:"ok"`
+	Error *command.Error `json:"error"`
+}
+
+// Fail replies with err.
+func Fail(w http.ResponseWriter, err error) {
+	failure := command.AsError(err)
+	status := failure.Code.HTTPStatus()
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
+		status = refusal.Status
+	}
+	switch status {
+	case http.StatusUnauthorized:
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	case http.StatusTooManyRequests:
+		w.Header().Set("Retry-After", "1")
+	}
+	_ = reply(w, status, Failed{Error: failure}) // Details were encoded when they were scrubbed.
+}
+
+// Reply replies with value as JSON.
+func Reply(w http.ResponseWriter, value any) error { return reply(w, http.StatusOK, value) }
+
+func reply(w http.ResponseWriter, status int, value any) error {
+	body, err := command.Encode(value)
+	if err != nil {
+		return err
+	}
+	body = append(body, '\n')
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // Nobody is left to tell.
+	return nil
+}
