@@ -30,7 +30,7 @@ type Source struct {
 	// Secrets are exact values that must not be stored.
 	Secrets []string
 	// Watch, if not nil, gets each line without escape codes until it returns
-	// true. It gets a line that has not ended each time that it grows.
+	// true. A line that has not ended comes too, and again later.
 	Watch func(line string) (done bool)
 }
 
@@ -170,6 +170,7 @@ func (c *Capture) store(lines []byte) {
 
 func (c *Capture) storeDraft() {
 	c.draft.due = time.Time{}
+	c.lines.watchUnended(c.secrets.rest()) // The last read may have filled its buffer exactly.
 	line := c.lines.preview(c.secrets.harmless())
 	if line == nil || bytes.Equal(line, c.draft.line) {
 		return

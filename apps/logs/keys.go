@@ -85,7 +85,7 @@ func (k *keyFilter) maskBody(text string) string {
 		// below the line before.
 		ends := strings.Trim(text[end:], keyPadding) == "" || strings.HasPrefix(text[end:], `\n`)
 		placed := start == k.column || strings.TrimLeft(text[:start], keyPadding) == ""
-		if !long && (!ends || !placed) {
+		if !long && (!ends || !placed || text[start:end] == "+") { // That joins quoted lines.
 			continue
 		}
 		if long {
