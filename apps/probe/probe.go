@@ -38,6 +38,11 @@ var errContainerNotRunning = errors.New("its container is not running")
 
 // connect dials one of the app's ports, on whichever loopback address is its own.
 func (s *Subject) connect(ctx context.Context, port int) (net.Conn, error) {
+	// The engine's relay opens before the container's network does. A connection
+	// made then stalls the next ones for a second, which would pass for a service.
+	if s.ContainerRuns != nil && !s.containerStarted(ctx) {
+		return nil, errContainerNotRunning
+	}
 	obstacle := fmt.Errorf("nothing listens on its port %d", port)
 	for _, host := range []netip.Addr{ports.Loopback4, ports.Loopback6} {
 		address := netip.AddrPortFrom(host, uint16(port))
@@ -45,7 +50,7 @@ func (s *Subject) connect(ctx context.Context, port int) (net.Conn, error) {
 		if err != nil {
 			continue
 		}
-		if obstacle = s.owns(ctx, address); obstacle == nil {
+		if obstacle = s.owns(address); obstacle == nil {
 			return conn, nil
 		}
 		conn.Close()
@@ -53,10 +58,10 @@ func (s *Subject) connect(ctx context.Context, port int) (net.Conn, error) {
 	return nil, obstacle
 }
 
-func (s *Subject) owns(ctx context.Context, address netip.AddrPort) error {
+func (s *Subject) owns(address netip.AddrPort) error {
 	if s.ContainerRuns != nil {
-		if !address.Addr().Is4() || !s.containerStarted(ctx) {
-			return errContainerNotRunning
+		if !address.Addr().Is4() {
+			return &strangerError{int(address.Port())}
 		}
 		return nil
 	}
