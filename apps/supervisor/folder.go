@@ -59,9 +59,10 @@ func (f folder) has(note string) bool {
 	return err == nil
 }
 
-func (f folder) read(note string, value any) bool {
-	data, err := os.ReadFile(f.File(note))
-	return err == nil && json.Unmarshal(data, value) == nil
+func (f folder) read(note string, value any) {
+	if data, err := os.ReadFile(f.File(note)); err == nil {
+		_ = json.Unmarshal(data, value) // An empty note leaves the value as it is.
+	}
 }
 
 // write leaves an empty note on a full disk, which still tells of a death.
