@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	keyLabel = "PRIVATE KEY"
-	keyEnd   = "-----END "
+	// keyHint is the end of a key's label. A search is quickest from a rare letter.
+	keyHint = "VATE KEY"
+	keyEnd  = "-----END "
 	// keyPadding is what may surround a line of a key.
 	keyPadding = " \t\"'`,"
 	// bodyRun is the length from which a run of base64 is taken for a key's body.
@@ -39,7 +40,7 @@ func (k *keyFilter) inside() bool { return k.patience > 0 }
 
 // filter takes each line in turn.
 func (k *keyFilter) filter(line []byte) []byte {
-	if !k.inside() && !bytes.Contains(line, []byte(keyLabel)) {
+	if !k.inside() && !bytes.Contains(line, []byte(keyHint)) {
 		return line
 	}
 	var out bytes.Buffer

@@ -31,7 +31,7 @@ func (l *lineCutter) midLine() bool { return len(l.shown)+len(l.pending) > 0 }
 
 // cut appends to out the lines that text completes.
 func (l *lineCutter) cut(out, text []byte) []byte {
-	hasReturn, hasKey := bytes.IndexByte(text, '\r') >= 0, bytes.Contains(text, []byte(keyLabel))
+	hasReturn, hasKey := bytes.IndexByte(text, '\r') >= 0, bytes.Contains(text, []byte(keyHint))
 	for len(text) > 0 {
 		if !hasReturn && !hasKey && l.watch == nil && !l.keys.inside() && !l.midLine() {
 			// Most output needs nothing done, and is copied many lines at a time.

@@ -47,8 +47,21 @@ func TestReadsMayDivideAStreamAnywhere(t *testing.T) {
 		if divided := store(text, func() int { return rapid.IntRange(1, 9).Draw(t, "size") }); divided != whole {
 			t.Fatalf("got %q, but from one read %q", divided, whole)
 		}
-		if strings.Contains(whole, secrets[0]) || strings.Contains(whole, secrets[1]) {
+		// A value that a colour code interrupts is not the exact value.
+		shows := strings.Contains(whole, secrets[0]) || strings.Contains(whole, secrets[1])
+		if shows && !strings.ContainsRune(text, escape) {
 			t.Fatalf("a secret shows in %q", whole)
+		}
+	})
+}
+
+func TestNeedleAgreesWithIndex(t *testing.T) {
+	noise := joined(60, "a", "b", "aaaa", "abab")
+	rapid.Check(t, func(t *rapid.T) {
+		value := "abab" + noise.Draw(t, "value")
+		text := noise.Draw(t, "before") + value[:len(value)-rapid.IntRange(0, 1).Draw(t, "cut")] + noise.Draw(t, "after")
+		if got, want := newNeedle(value).index([]byte(text)), strings.Index(text, value); got != want {
+			t.Fatalf("got %d, want %d", got, want)
 		}
 	})
 }

@@ -10,11 +10,11 @@ import (
 )
 
 // shortestSecret is the least that is worth hiding, of a secret or of its start.
-const shortestSecret = 4
+const shortestSecret = gramSize
 
 // A secretFilter masks exact values in a stream, however its reads divide them.
 type secretFilter struct {
-	secrets [][]byte
+	secrets []*needle
 	// held is the end of the stream, kept back because a secret starts that way.
 	held []byte
 	// covered counts the bytes of held that the last mask already stands for.
@@ -31,7 +31,7 @@ func newSecretFilter(secrets []string) secretFilter {
 		unix := strings.ReplaceAll(secret, "\r\n", "\n")
 		for _, form := range slices.Compact([]string{unix, secret, strings.ReplaceAll(unix, "\n", "\r\n")}) {
 			if len(form) >= shortestSecret {
-				f.secrets = append(f.secrets, []byte(form))
+				f.secrets = append(f.secrets, newNeedle(form))
 			}
 		}
 	}
@@ -74,12 +74,12 @@ func (f *secretFilter) mask(text []byte, end int) (out []byte, overhang int) {
 func (f *secretFilter) find(text []byte) (spans []span) {
 	for _, secret := range f.secrets {
 		for at := 0; ; at++ {
-			i := bytes.Index(text[at:], secret)
+			i := secret.index(text[at:])
 			if i < 0 {
 				break
 			}
 			at += i
-			spans = append(spans, span{at, at + len(secret)})
+			spans = append(spans, span{at, at + len(secret.value)})
 		}
 	}
 	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
@@ -90,8 +90,8 @@ func (f *secretFilter) find(text []byte) (spans []span) {
 func (f *secretFilter) undecided(text []byte) int {
 	first := len(text)
 	for _, secret := range f.secrets {
-		for at := max(len(text)-len(secret)+1, 0); at < first; at++ {
-			if text[at] == secret[0] && bytes.HasPrefix(secret, text[at:]) {
+		for at := max(len(text)-len(secret.value)+1, 0); at < first; at++ {
+			if text[at] == secret.value[0] && bytes.HasPrefix(secret.value, text[at:]) {
 				first = at
 			}
 		}
