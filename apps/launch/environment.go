@@ -89,6 +89,10 @@ func (s Stack) variables(app *manifest.App, declared variables, ports map[string
 		own["MSBUILDDISABLENODEREUSE"] = "1"
 		if i := slices.IndexFunc(app.Ports, func(p manifest.Port) bool { return p.Protocol == "http" }); i >= 0 {
 			own["ASPNETCORE_URLS"] = fmt.Sprintf("http://127.0.0.1:%d", s.Ports[app.Name][i])
+			// A launch profile replaces that variable, and this one outranks it.
+			if declared["ASPNETCORE_URLS"] == "" {
+				own["DOTNET_URLS"] = own["ASPNETCORE_URLS"]
+			}
 		}
 	}
 	maps.Copy(own, declared)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/berth/berth/apps/dnslabel"
 	"github.com/berth/berth/apps/manifest"
 )
 
@@ -68,7 +69,7 @@ func strayFix(app, owner *manifest.App, port manifest.Port) string {
 	host := "localhost"
 	if app.Kind == manifest.Container {
 		if owner.Kind == manifest.Container {
-			return fmt.Sprintf("containers reach each other by name: write %s:%d", owner.Name, port.DefaultPort)
+			return fmt.Sprintf("containers reach each other by name: write %s:%d", dnslabel.Of(owner.Name, dnslabel.Max), port.DefaultPort)
 		}
 		host = "host.agent-up"
 	}
