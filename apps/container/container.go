@@ -18,8 +18,8 @@ import (
 	"github.com/berth/berth/apps/manifest"
 )
 
-// HostName is how a container reaches the machine that berth runs on.
-const HostName = "host.agent-up"
+// hostName is how a container reaches the machine that berth runs on.
+const hostName = "host.agent-up"
 
 // Image is what a container needs to know of its image.
 type Image struct {
@@ -73,7 +73,7 @@ func (e *Engine) Create(spec Spec) (*Container, error) {
 	create.args = slices.Concat(
 		[]string{
 			"create", "--pull=never", "--name=" + e.containerName(spec.App.Name),
-			"--network=" + e.network(), "--add-host=" + HostName + ":host-gateway",
+			"--network=" + e.network(), "--add-host=" + hostName + ":host-gateway",
 			"--interactive=" + strconv.FormatBool(c.interactive),
 			"--log-driver=none", // The engine's copy of the output would be unbounded and unscrubbed.
 		},

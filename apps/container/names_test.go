@@ -10,10 +10,10 @@ import (
 
 func TestAliases(t *testing.T) {
 	for app, want := range map[string][]string{
-		"db":           {"db"},
-		"My_DB":        {"my-db", "My_DB"},
-		" Café, DB: 2": {"cafe-db-2"},
-		"数据库":          nil,
+		"db":            {"db"},
+		"My_DB":         {"my-db", "My_DB"},
+		"(Café), DB: 2": {"cafe-db-2"},
+		"数据库":           nil,
 	} {
 		if got := aliases(app); !slices.Equal(got, want) {
 			t.Errorf("%q is known as %q, want %q", app, got, want)

@@ -62,7 +62,7 @@ func (e *Engine) Postgres(t *testing.T, name string) {
 	root.file("/entrypoint", []byte(postgresEntrypoint))
 	root.add(tar.Header{Typeflag: tar.TypeDir, Name: PostgresData, Mode: 0o700, Uid: postgresUID}, nil)
 	e.load(t, name, root, "ENV PATH=/bin:"+bin, "ENV PGDATA="+PostgresData, "VOLUME "+PostgresData,
-		"USER postgres", "STOPSIGNAL SIGINT", `ENTRYPOINT ["/entrypoint"]`)
+		"USER postgres", `ENTRYPOINT ["/entrypoint"]`)
 }
 
 func (e *Engine) load(t *testing.T, name string, root *rootFS, changes ...string) {
