@@ -94,7 +94,7 @@ func loadManifest(place Place) (*manifest.Manifest, manifest.Report, *command.Er
 	}
 	path := manifest.Path(place.Root)
 	return nil, report, command.Errorf(command.InvalidManifest, "%s has %s", path, plural(len(report.Faults), "fault")).
-		WithHint("berth apps check lists the faults, and berth apps format describes the file").
+		WithHint("berth apps format, or get_agent_up_json_format, describes the file").
 		WithDetails(manifestDetails{path, report.Faults, report.Warnings}, excerpt...)
 }
 

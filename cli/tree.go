@@ -10,6 +10,8 @@ import (
 	"github.com/berth/berth/command"
 )
 
+const followUsage = "keep printing what comes next"
+
 // groupSummary describes a word that only gathers subcommands.
 func groupSummary(word string) string {
 	return map[string]string{
@@ -141,7 +143,7 @@ func flagsOf(c *command.Command) (flags []cli.Flag) {
 		}
 	}
 	if c.Follows() {
-		flags = append(flags, &cli.BoolFlag{Name: "follow", Aliases: []string{"f"}, Usage: "keep printing what comes next", HideDefault: true, Local: true})
+		flags = append(flags, &cli.BoolFlag{Name: "follow", Aliases: []string{"f"}, Usage: followUsage, HideDefault: true, Local: true})
 	}
 	return flags
 }

@@ -34,8 +34,22 @@ func (t *turns) take(ctx context.Context, dir string) (release func(), err error
 }
 
 // installResults holds how the installs of one start ended, so that identical
-// ones run once. Each value is the outcome for an app that did not run it.
+// ones run once. Each value is an installed.
 type installResults struct{ byCommand sync.Map }
+
+type installed struct {
+	by      *run
+	problem error
+}
+
+// shared is the outcome for an app that did not run the install itself.
+func (i installed) shared() outcome {
+	if i.problem == nil {
+		return outcome{}
+	}
+	<-i.by.done // The app whose log explains it must be the first to fail.
+	return outcome{problem: command.Errorf(command.StartFailed, "%v", i.problem).WithHint("the output is in the log of %s", i.by.entry.Name)}
+}
 
 func (r *run) install(plan launch.Plan) outcome {
 	r.tell(func(a *app) { a.busy("installing") })
@@ -46,20 +60,14 @@ func (r *run) install(plan launch.Plan) outcome {
 	defer release()
 	key := plan.Dir + "\x00" + strings.Join(plan.Install, "\x00")
 	if earlier, ok := r.installed.byCommand.Load(key); ok {
-		return earlier.(outcome)
+		return earlier.(installed).shared()
 	}
 
 	result := r.runInstall(plan)
 	if r.cancelled() {
 		return outcome{problem: r.ctx.Err()}
 	}
-	shared := result
-	if result.problem != nil {
-		shared.problem = command.Errorf(command.StartFailed, "%v", result.problem).WithHint("the output is in the log of %s", r.entry.Name)
-		// This app, whose log explains it, must be the first to fail.
-		r.tell(func(a *app) { a.exited() })
-	}
-	r.installed.byCommand.Store(key, shared)
+	r.installed.byCommand.Store(key, installed{r, result.problem})
 	return result
 }
 
