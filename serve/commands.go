@@ -70,7 +70,7 @@ func (s *Service) start(ctx context.Context, call *command.Call, args startArgs)
 
 func showStarted(view *command.View, status Status) {
 	view.Line(command.Plain.Of("The server is listening on "), command.Strong.Of(status.URL))
-	view.Aside(command.Faint.Of("berth serve status shows the token, and how to connect a client."))
+	view.Line(command.Faint.Of("berth serve status shows the token, and how to connect a client."))
 }
 
 func (s *Service) status(ctx context.Context, call *command.Call, _ noArgs) (Status, error) {
@@ -81,7 +81,7 @@ func (s *Service) status(ctx context.Context, call *command.Call, _ noArgs) (Sta
 func showStatus(view *command.View, status Status) {
 	if !status.Running {
 		view.Say("The server is not running.")
-		view.Aside(command.Faint.Of("berth serve --detach starts it; so does berth mcp-stdio."))
+		view.Line(command.Faint.Of("berth serve --detach starts it; so does berth mcp-stdio."))
 		return
 	}
 	view.Say("The server is running (pid %d, profile %s).", status.PID, status.Profile)
@@ -113,7 +113,7 @@ func (s *Service) rotate(ctx context.Context, _ *command.Call, _ noArgs) (rotate
 
 func showRotated(view *command.View, _ rotateResult) {
 	view.Say("The old token no longer works.")
-	view.Aside(command.Faint.Of("berth serve status shows the new one while the server runs."))
+	view.Line(command.Faint.Of("berth serve status shows the new one while the server runs."))
 }
 
 func (s *Service) info(context.Context, *command.Call, noArgs) (rest.Info, error) {

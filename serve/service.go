@@ -12,7 +12,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"slices"
 
 	"github.com/berth/berth/command"
 	"github.com/berth/berth/daemon"
@@ -78,12 +77,6 @@ func (s *Service) RunDetached(ctx context.Context, port int) error {
 // Bridge relays an MCP client's pipes to the server, which it starts if need
 // be. With no toolsets it offers every tool.
 func (s *Service) Bridge(ctx context.Context, caller command.Caller, toolsets []command.Toolset, in io.Reader, out io.Writer) error {
-	for _, toolset := range toolsets {
-		if !slices.Contains(command.Toolsets(), toolset) {
-			return command.Errorf(command.InvalidArguments, "no toolset is named %q", toolset).
-				WithHint("the toolsets are %q", command.Toolsets())
-		}
-	}
 	if _, err := s.Ensure(ctx, caller, 0); err != nil {
 		return err
 	}

@@ -74,7 +74,7 @@ func Run(ctx context.Context, config Config, in io.Reader, out io.Writer) error 
 	for reading.Err() == nil {
 		select {
 		case line := <-lines:
-			b.receive(running, reading, line)
+			b.receive(running, line)
 		case <-reading.Done():
 		}
 	}
@@ -98,7 +98,7 @@ func scan(ctx context.Context, in io.Reader, lines chan<- []byte) error {
 	return scanner.Err()
 }
 
-func (b *bridge) receive(running, reading context.Context, line []byte) {
+func (b *bridge) receive(ctx context.Context, line []byte) {
 	message, _ := tools.Peek(line) // The server judges members of the wrong type.
 	switch {
 	case len(line) == 0:
@@ -110,10 +110,8 @@ func (b *bridge) receive(running, reading context.Context, line []byte) {
 		b.refuse(message.ID, mcp.INVALID_REQUEST, gate.TooLarge())
 	case message.Cancels():
 		b.cancel(message.Params.RequestID)
-	case message.Method == mcp.MethodSubscriptionsListen: // It has no end of its own.
-		b.start(reading, message, line)
 	default:
-		b.start(running, message, line)
+		b.start(ctx, message, line)
 	}
 }
 
