@@ -76,7 +76,11 @@ func (s *Service) stop(ctx context.Context, place Place, apps []string) (Workspa
 	case snapshot.Culprit != nil:
 		return Workspace{}, command.Errorf(command.CommandFailed, "%s", blame(*snapshot.Culprit)).WithHint("end it by hand, then run berth down")
 	}
-	return workspaceOf(snapshot), nil
+	w := workspaceOf(snapshot)
+	if s.client(place.ID).Unswept() {
+		w.Warnings = []Warning{{"the Docker engine did not answer, and may still hold its containers", "run berth down again once it does"}}
+	}
+	return w, nil
 }
 
 // downAll returns the workspaces that were not stopped already.

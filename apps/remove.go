@@ -94,6 +94,10 @@ func (s *Service) Remove(ctx context.Context, call *command.Call, place Place, v
 	if _, err := s.stop(ctx, place, nil); err != nil {
 		return Removed{}, err
 	}
+	if _, noClient := s.engine(call, stored); noClient == nil && s.client(place.ID).Unswept() {
+		return Removed{}, command.Errorf(command.Unavailable, "the Docker engine did not answer, and may still hold containers of %s", stored.Name).
+			WithHint("start the engine, and run the command again")
+	}
 	removed := Removed{WorkspaceID: stored.ID, Name: stored.Name, Path: stored.Path, KeptVolumes: []string{}, RemovedVolumes: []string{}}
 	if err := s.settleVolumes(ctx, call, stored, volumesToo, &removed); err != nil && volumesToo {
 		return Removed{}, err

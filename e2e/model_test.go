@@ -1,11 +1,13 @@
 package e2e_test
 
 import (
-	"flag"
+	"cmp"
 	"fmt"
 	"maps"
 	"math/rand/v2"
 	"net"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,12 +19,12 @@ import (
 	"github.com/berth/berth/apps/supervisor"
 	"github.com/berth/berth/command"
 	"github.com/berth/berth/internal/berthtest"
+	"github.com/berth/berth/internal/dockertest"
+	"github.com/berth/berth/internal/netns"
 )
 
-var (
-	modelSteps = flag.Int("model.steps", 60, "steps of the model-based tests")
-	modelSeed  = flag.Uint64("model.seed", 1, "seed of the model-based tests")
-)
+// BERTH_MODEL_STEPS and BERTH_MODEL_SEED ask for other histories.
+const defaultSteps = 60
 
 // model is what a stack should look like after a history of steps. Each step
 // acts on the real one too.
@@ -32,6 +34,8 @@ type model struct {
 	random *rand.Rand
 	// entries makes each app's manifest entry, at a revision.
 	entries map[string]func(revision int) string
+	// leftovers, if set, lists what an engine holds.
+	leftovers func() []string
 
 	// written and launched hold each app's revision in the file and in its last launch.
 	written, launched map[string]int
@@ -44,7 +48,31 @@ type model struct {
 
 func TestRandomHistoriesLeaveNothing(t *testing.T) {
 	t.Parallel()
-	newModel(t, berthtest.New(t).Folder()).run()
+	newModel(t, berthtest.New(t).Folder()).run(setting(t, "BERTH_MODEL_STEPS", defaultSteps))
+}
+
+// A step with a container is slow, so this history is shorter.
+func TestRandomHistoriesLeaveNoContainer(t *testing.T) {
+	t.Parallel()
+	if !netns.Enter(t) {
+		return
+	}
+	docker := dockertest.Start(t)
+	docker.Busybox(t, "box")
+	m := newModel(t, dockerMachine(t, docker).Folder())
+	m.entries["c"] = func(revision int) string {
+		return fmt.Sprintf(`{"name": "c", "image": "box", "command": "/bin/testapp -host 0.0.0.0", "volumes": [%q], "environment": {"REVISION": %d},
+			"ports": [{"variable": "PORT", "defaultPort": 80, "healthCheck": "/health"}]}`, filepath.Dir(berthtest.Binary())+"/testapp:/bin/testapp:ro", revision)
+	}
+	m.leftovers = func() []string { return containersAndNetworks(t, docker) }
+	m.run(setting(t, "BERTH_MODEL_STEPS", defaultSteps/4))
+}
+
+// setting reads a variable, since flags do not follow a test into its namespaces.
+func setting(t *testing.T, name string, absent int) int {
+	value, err := strconv.Atoi(cmp.Or(os.Getenv(name), strconv.Itoa(absent)))
+	berthtest.Must(t, err)
+	return value
 }
 
 func newModel(t *testing.T, d *berthtest.Dir) *model {
@@ -52,7 +80,7 @@ func newModel(t *testing.T, d *berthtest.Dir) *model {
 	// Each app has a daemon that leaves its session and ignores TERM.
 	d.Write("start", "#!/bin/sh\n(trap '' TERM; setsid sleep 3600 &)\nexec testapp\n")
 	m := &model{
-		Dir: d, t: t, random: rand.New(rand.NewPCG(*modelSeed, 0)), entries: map[string]func(int) string{},
+		Dir: d, t: t, random: rand.New(rand.NewPCG(uint64(setting(t, "BERTH_MODEL_SEED", 1)), 0)), entries: map[string]func(int) string{},
 		written: map[string]int{}, launched: map[string]int{}, states: map[string]supervisor.State{}, generations: map[string]int64{},
 	}
 	for _, name := range []string{"a", "b", "c"} {
@@ -63,14 +91,14 @@ func newModel(t *testing.T, d *berthtest.Dir) *model {
 	return m
 }
 
-func (m *model) run() {
+func (m *model) run(length int) {
 	for name := range m.entries {
 		m.written[name] = 1
 	}
 	m.writeManifest()
 	m.up()
 	steps := []func(){m.up, m.up, m.down, m.downOne, m.restart, m.crash, m.edit, m.killSupervisor, m.takePort, m.race, m.race}
-	for range *modelSteps {
+	for range length {
 		steps[m.random.IntN(len(steps))]()
 		m.check()
 	}
@@ -147,6 +175,10 @@ func (m *model) down() {
 	m.do("down")
 	clear(m.states)
 	m.expect(m.Processes() == nil, "processes are left: %v", m.Processes())
+	if m.leftovers != nil {
+		left := m.leftovers()
+		m.expect(len(left) == 0, "left on the engine: %v", left)
+	}
 }
 
 func (m *model) downOne() {

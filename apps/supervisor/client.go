@@ -81,6 +81,10 @@ func (c Client) recorded(ctx context.Context, loss *command.Error) (snapshot Sna
 	return snapshot, err
 }
 
+// Unswept reports, after Down, whether an engine that could not be reached may
+// still hold containers of the workspace.
+func (c Client) Unswept() bool { return !c.Running() && c.folder().has(engineNote) }
+
 // UsedContainers reports whether any app of the workspace, past or present, was
 // launched as a container.
 func (c Client) UsedContainers(ctx context.Context) (bool, error) {

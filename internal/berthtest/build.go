@@ -22,7 +22,7 @@ const (
 )
 
 // Main is a package's TestMain. It builds berth and testapp, and puts them first
-// in PATH. With BERTH_TEST_RACE=1 they have the race detector.
+// in PATH. With BERTH_TEST_RACE=1 berth has the race detector.
 func Main(m *testing.M) {
 	if os.Getenv(binVariable) == "" {
 		dir, err := os.MkdirTemp("", "berth-bin")
@@ -39,10 +39,13 @@ func Main(m *testing.M) {
 }
 
 func build(dir string) error {
-	race := fmt.Sprintf("-race=%t", os.Getenv("BERTH_TEST_RACE") == "1")
-	out, err := exec.Command("go", "build", race, "-buildvcs=false", "-o", dir, module, module+"/internal/berthtest/testapp").CombinedOutput()
-	if err != nil {
-		return fmt.Errorf("%w\n%s", err, out)
+	berth := exec.Command("go", "build", fmt.Sprintf("-race=%t", os.Getenv("BERTH_TEST_RACE") == "1"), "-buildvcs=false", "-o", dir, module)
+	// testapp is static, so that it also runs in a container.
+	testapp := exec.Command("go", "build", "-tags=netgo", "-buildvcs=false", "-o", dir, module+"/internal/berthtest/testapp")
+	for _, build := range []*exec.Cmd{berth, testapp} {
+		if out, err := build.CombinedOutput(); err != nil {
+			return fmt.Errorf("%w\n%s", err, out)
+		}
 	}
 	if err := os.Setenv(binVariable, dir); err != nil {
 		return err
