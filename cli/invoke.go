@@ -39,7 +39,7 @@ func (s *Shell) invoke(ctx context.Context, cmd *cli.Command, c *command.Command
 		}
 		return nil
 	}
-	caller.OnProgress = out.progress()
+	caller.OnProgress, caller.Ask = out.progress(), out.asker(s.Stdin)
 	data, failure := s.Registry.Invoke(ctx, caller, c.Name, args)
 	if out.endProgress(); failure != nil {
 		return failure

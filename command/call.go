@@ -5,7 +5,11 @@ import (
 	"io"
 	"os/exec"
 	"path/filepath"
+	"strings"
+	"sync"
 	"time"
+
+	"github.com/berth/berth/redact"
 )
 
 // Caller is who makes a call, as the door that they came through knows them.
@@ -33,6 +37,9 @@ type Caller struct {
 	// HandOver, which only the operator's shell sets, has berth's process become
 	// another program once the call is over.
 	HandOver func(*exec.Cmd)
+	// Ask puts a question to the operator, and returns the line that they type,
+	// which does not show if it is hidden. It is nil when there is no terminal.
+	Ask func(ctx context.Context, question string, hidden bool) (string, error)
 
 	// OnProgress, if set, is told what long work is doing. It is never called
 	// concurrently, nor after the call has returned.
@@ -50,13 +57,26 @@ type Call struct {
 	began       time.Time
 	workspaceID string
 	revealed    bool
+
+	mu      sync.Mutex
+	secrets []string
 }
 
 // Progress tells the caller what the call is doing, if they want to know.
 func (c *Call) Progress(message string) {
 	if c.OnProgress != nil {
-		c.OnProgress(scrubber.Text(message))
+		c.OnProgress(c.scrubber().Text(message))
 	}
+}
+
+// Confirm asks the operator for a yes. Without a terminal the answer is no.
+func (c *Call) Confirm(ctx context.Context, question string) (bool, error) {
+	if c.Ask == nil {
+		return false, nil
+	}
+	answer, err := c.Ask(ctx, question+" [y/N] ", false)
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	return answer == "y" || answer == "yes", err
 }
 
 // Waiting returns the context for a wait, which ends with the caller's patience.
@@ -77,6 +97,23 @@ func (c *Call) Path(path string) string {
 
 // ActsOn files the call under a workspace in the timeline.
 func (c *Call) ActsOn(workspaceID string) { c.workspaceID = workspaceID }
+
+// Conceal keeps a credential out of the call's result, error, progress and event.
+func (c *Call) Conceal(secret string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.secrets = append(c.secrets, secret)
+}
+
+// Scrub is for text that will be cut, stored or shared, and so must lose what
+// was concealed before the call's reply does.
+func (c *Call) Scrub(text string) string { return c.scrubber().Text(text) }
+
+func (c *Call) scrubber() redact.Scrubber {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return redact.New(c.secrets...)
+}
 
 // Reveal exempts the result from scrubbing, because handing over a secret is
 // what it is for.

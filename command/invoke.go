@@ -11,14 +11,15 @@ import (
 	"github.com/berth/berth/redact"
 )
 
-var scrubber redact.Scrubber
+// shapes scrubs what is said before a handler can know of a credential.
+var shapes redact.Scrubber
 
 // Invoke calls a command and returns its scrubbed result as JSON. Every call
 // takes this path: audience, screen, schema, run, scrub, record.
 func (r *Registry) Invoke(ctx context.Context, caller Caller, name string, args json.RawMessage) (json.RawMessage, *Error) {
 	c, call, args, failure := r.accept(ctx, caller, name, args)
 	if failure != nil {
-		return nil, scrubError(failure)
+		return nil, scrubError(shapes, failure)
 	}
 	if c.Risk == Read {
 		return call.reply(c.run(ctx, call, args))
@@ -29,7 +30,7 @@ func (r *Registry) Invoke(ctx context.Context, caller Caller, name string, args 
 		release, err := caller.Admit(queued)
 		cancel()
 		if err != nil {
-			return nil, scrubError(err)
+			return nil, scrubError(shapes, err)
 		}
 		defer release()
 	}
@@ -50,7 +51,7 @@ func (r *Registry) Invoke(ctx context.Context, caller Caller, name string, args 
 func (r *Registry) Follow(ctx context.Context, caller Caller, name string, args json.RawMessage, emit func(json.RawMessage) error) *Error {
 	c, call, args, failure := r.accept(ctx, caller, name, args)
 	if failure != nil {
-		return scrubError(failure)
+		return scrubError(shapes, failure)
 	}
 	if !c.Follows() {
 		return Errorf(InvalidArguments, "%s cannot be followed", name)
@@ -65,7 +66,7 @@ func (r *Registry) Follow(ctx context.Context, caller Caller, name string, args 
 	if err == nil || ctx.Err() != nil {
 		return nil
 	}
-	return scrubError(err)
+	return scrubError(call.scrubber(), err)
 }
 
 // accept takes a call as far as its handler, and returns its completed arguments.
@@ -135,12 +136,13 @@ func NoProfile(name string) *Error {
 }
 
 func (c *Call) reply(result any, err error) (json.RawMessage, *Error) {
+	scrubber := c.scrubber()
 	if err != nil {
-		return nil, scrubError(err)
+		return nil, scrubError(scrubber, err)
 	}
 	data, err := Encode(result)
 	if err != nil {
-		return nil, scrubError(err)
+		return nil, scrubError(scrubber, err)
 	}
 	if !c.revealed {
 		data = scrubber.JSON(data)
@@ -151,7 +153,7 @@ func (c *Call) reply(result any, err error) (json.RawMessage, *Error) {
 	return data, nil
 }
 
-func scrubError(err error) *Error {
+func scrubError(scrubber redact.Scrubber, err error) *Error {
 	failure := *AsError(err)
 	failure.Message, failure.Hint = scrubber.Text(failure.Message), scrubber.Text(failure.Hint)
 	if failure.Details != nil {
@@ -173,7 +175,7 @@ func (r *Registry) record(ctx context.Context, call *Call, args json.RawMessage,
 		Source:      "agent",
 		Action:      call.Command.Name,
 		Outcome:     "ok",
-		Details:     string(scrubber.JSON(args)),
+		Details:     string(call.scrubber().JSON(args)),
 	}
 	if call.Operator {
 		event.Source = "operator"

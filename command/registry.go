@@ -39,6 +39,6 @@ func (r *Registry) Find(caller Caller, name string) (*Command, *Error) {
 			return c, nil
 		}
 	}
-	return nil, Errorf(NotFound, "no command is named %q", clip(scrubber.Text(name))).
+	return nil, Errorf(NotFound, "no command is named %q", clip(shapes.Text(name))).
 		WithHint("berth tools, or GET /api/v1/info, lists the commands")
 }
