@@ -17,6 +17,7 @@ import (
 	"github.com/berth/berth/db"
 	"github.com/berth/berth/home"
 	"github.com/berth/berth/profiles"
+	"github.com/berth/berth/proxy"
 	"github.com/berth/berth/serve"
 )
 
@@ -47,6 +48,7 @@ func wire(shell *cli.Shell, dir home.Dir, store *db.DB) {
 	shell.Apps = apps.New(dir, store)
 	shell.Server = serve.New(dir, store, shell.Registry, shell.Version)
 	shell.Registry.Add(shell.Apps.Commands()...)
+	shell.Registry.Add(proxy.New(dir, store, shell.Apps, shell.Server.Start).Commands()...)
 	shell.Registry.Add(profiles.New(store).Commands()...)
 	shell.Registry.Add(shell.Server.Commands()...)
 }

@@ -95,7 +95,7 @@ func (s *Service) environment(ctx context.Context, call *command.Call, in envInp
 	if stack.Ports, err = ports.Lease(ctx, s.store, place.ID, m.Apps, nil); err != nil {
 		return env, plan, err
 	}
-	if stack.AuditEndpoint, err = launch.AuditEndpoint(ctx, s.store, stack.Workspace); err != nil {
+	if err := stack.LocateServer(ctx, s.store); err != nil {
 		return env, plan, err
 	}
 	if plan, err = stack.Plan(&app); err != nil {

@@ -38,7 +38,7 @@ func (s *Service) removeCommand() *command.Command {
 		Summary:     "Stop a workspace and forget it",
 		Description: "Frees its ports and deletes its logs. Its folder is not touched.",
 		Examples:    []string{"berth apps remove", "berth apps remove -w shop-fix-login --volumes"},
-		Risk:        command.Destructive,
+		Risk:        command.Destructive, Reloads: true,
 	}, func(ctx context.Context, call *command.Call, in removeInput) (Removed, error) {
 		place, err := s.locate(ctx, call, in.WorkspaceID)
 		if err != nil {
@@ -53,7 +53,7 @@ func (s *Service) pruneCommand() *command.Command {
 		Name: "prune_workspaces", Shell: "apps prune",
 		Summary:  "Forget the workspaces whose folders are gone",
 		Examples: []string{"berth apps prune --volumes"},
-		Risk:     command.Destructive,
+		Risk:     command.Destructive, Reloads: true,
 	}, s.prune, func(v *command.View, pruned []Removed) {
 		for _, removed := range pruned {
 			showRemoved(v, removed)

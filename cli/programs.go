@@ -9,14 +9,13 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/berth/berth/command"
+	"github.com/berth/berth/serve"
+	"github.com/berth/berth/serve/remote"
 )
 
 // addPrograms adds the subcommands that are not commands of the registry, but
 // doors to it or processes of their own.
 func (s *Shell) addPrograms(root *cli.Command) {
-	portFlag := func() cli.Flag {
-		return &cli.Uint16Flag{Name: "port", Usage: "listen on this port, and remember it", HideDefault: true, Local: true}
-	}
 	apps := subcommand(root, []string{"apps"})
 	apps.Commands = append(apps.Commands, &cli.Command{
 		Name: "supervise", Hidden: true,
@@ -24,14 +23,14 @@ func (s *Shell) addPrograms(root *cli.Command) {
 	})
 	root.Commands = append(root.Commands, &cli.Command{
 		Name: "serve", Usage: "Offer the commands to agents, over MCP and REST",
-		Description:     description("It listens on loopback only. Apps keep running when it stops.", []string{"berth serve", "berth serve --detach --port 7700"}),
-		Flags:           []cli.Flag{portFlag()},
+		Description:     description("It listens on loopback only, unless --remote is given. Apps keep running when it stops.", []string{"berth serve", "berth serve --detach --port 7700", "berth serve --remote :8443 --public-url https://dev.example.com:8443"}),
+		Flags:           []cli.Flag{&cli.Uint16Flag{Name: "port", Usage: "listen on this port, and remember it", HideDefault: true, Local: true}},
 		HideHelpCommand: true,
 		Action:          s.serve,
 		Commands: []*cli.Command{{
-			Name: "daemon", Hidden: true, Flags: []cli.Flag{portFlag()},
+			Name: "daemon", Hidden: true,
 			Action: func(ctx context.Context, cmd *cli.Command) error {
-				return s.Server.RunDetached(ctx, int(cmd.Uint16("port")))
+				return s.Server.RunDetached(ctx, cmd.Args().First())
 			},
 		}},
 	}, &cli.Command{
@@ -58,12 +57,15 @@ func (s *Shell) serve(ctx context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	return s.Server.Run(ctx, caller, int(cmd.Uint16("port")), func(url string) {
-		data, _ := json.Marshal(struct { // A string always encodes.
-			URL string `json:"url"`
-		}{url})
+	options := serve.Options{Port: int(cmd.Uint16("port")), Options: remote.Options{
+		Address: cmd.String("remote"), CertFile: cmd.String("tls-cert"), KeyFile: cmd.String("tls-key"),
+		PublicURL: cmd.String("public-url"), AppsDomain: cmd.String("apps-domain"),
+	}}
+	return s.Server.Run(ctx, caller, options, func(status serve.Status) {
+		data, _ := json.Marshal(status)                                                               // It always encodes.
 		_ = s.printer(cmd.Bool("json")).result(data, func(v *command.View, _ json.RawMessage) error { // Serving matters more.
-			v.Say("Listening on %s. berth serve status shows the token.", url)
+			v.Say("Listening on %s. berth serve status shows the token.", status.URL)
+			status.Remote.Show(v)
 			return nil
 		})
 	})

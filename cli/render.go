@@ -14,6 +14,9 @@ import (
 const columnGap = 2
 
 func (s stream) render(out *bytes.Buffer, block command.Block) {
+	if block.Picture && s.width == 0 {
+		return
+	}
 	if block.Header != nil {
 		s.renderTable(out, block)
 		return
@@ -94,6 +97,8 @@ func colourOf(text command.Text) string {
 		return "33"
 	case command.Bad:
 		return "31"
+	case command.Stark:
+		return "97;40"
 	case command.Label:
 		palette := [...]string{"36", "35", "34", "32", "33", "96", "95", "94"}
 		return palette[crc32.ChecksumIEEE([]byte(strings.TrimSpace(text.Value)))%uint32(len(palette))]

@@ -18,6 +18,7 @@ func groupSummary(word string) string {
 		"apps":    "Run and inspect workspaces' apps",
 		"ports":   "Inspect leased ports",
 		"profile": "Keep separate sets of settings",
+		"tickets": "Give and revoke browser access to apps",
 		"repos":   "Manage repositories",
 	}[word]
 }

@@ -1,6 +1,9 @@
 package command
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // View is a result laid out for a person. A feature says what to show; the
 // shell decides on alignment and colour, and disarms control characters.
@@ -16,6 +19,8 @@ type Block struct {
 	Rows [][]Text
 	// Aside marks a remark that is not the result, and goes to standard error.
 	Aside bool
+	// Picture marks characters that are to be looked at, and go to a terminal only.
+	Picture bool
 }
 
 // Text is a piece of text with a tone.
@@ -37,6 +42,8 @@ const (
 	Bad
 	// Label is a name that recurs among others, and is told apart by colour.
 	Label
+	// Stark is white on black, whatever the terminal's own colours.
+	Stark
 	// Verbatim text is written exactly as it is, control characters included.
 	Verbatim
 )
@@ -53,6 +60,13 @@ func (v *View) Say(format string, args ...any) { v.Line(Plain.Of(fmt.Sprintf(for
 // Aside adds a remark.
 func (v *View) Aside(texts ...Text) {
 	v.Blocks = append(v.Blocks, Block{Rows: [][]Text{texts}, Aside: true})
+}
+
+// Picture adds lines of block characters.
+func (v *View) Picture(lines string) {
+	for line := range strings.SplitSeq(lines, "\n") {
+		v.Blocks = append(v.Blocks, Block{Rows: [][]Text{{Stark.Of(line)}}, Picture: true})
+	}
 }
 
 // Table starts a table, which Row then fills.

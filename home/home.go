@@ -40,6 +40,9 @@ func (d Dir) ServerFile() string { return d.join("server.json") }
 // Server is the folder of the server's lock and control socket.
 func (d Dir) Server() string { return d.join("run", "server") }
 
+// Certificates is the folder of the certificates that berth makes for itself.
+func (d Dir) Certificates() string { return d.join("tls") }
+
 // Supervisor is the folder of a workspace supervisor's lock and control socket.
 func (d Dir) Supervisor(workspaceID string) string { return d.join("run", Hash(workspaceID)) }
 

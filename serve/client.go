@@ -2,15 +2,16 @@ package serve
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"os"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/berth/berth/command"
 	"github.com/berth/berth/daemon"
 	"github.com/berth/berth/home"
+	"github.com/berth/berth/serve/remote"
 )
 
 const (
@@ -28,6 +29,8 @@ type Status struct {
 	PID     int    `json:"pid,omitempty"`
 	Profile string `json:"profile,omitempty"`
 	Release string `json:"release,omitempty"`
+	// Remote is nil unless other machines are served.
+	Remote *remote.Status `json:"remote,omitempty"`
 }
 
 // Reload has a running server reread the database, and returns once what it
@@ -37,23 +40,33 @@ func Reload(ctx context.Context, dir home.Dir) error {
 	return err
 }
 
+// Start is Ensure for a command that needs the server. It never asks for the
+// remote listener, not even in place of a server that had one.
+func (s *Service) Start(ctx context.Context, caller command.Caller) error {
+	_, err := s.Ensure(ctx, caller, Options{})
+	return err
+}
+
 // Ensure returns the status of the server, and first starts it in the
-// background if there is none. Port 0 means any port.
-func (s *Service) Ensure(ctx context.Context, caller command.Caller, port int) (Status, error) {
-	if err := s.permit(ctx, caller.Profile); err != nil {
+// background if there is none. An option that is not given matches any server.
+func (s *Service) Ensure(ctx context.Context, caller command.Caller, options Options) (_ Status, err error) {
+	if options, err = s.admit(ctx, caller, options); err != nil {
 		return Status{}, err
 	}
-	args := []string{"serve", "daemon"}
-	if port != 0 {
-		args = append(args, "--port", strconv.Itoa(port))
-	}
+	encoded, _ := json.Marshal(options) // They always encode.
+	args := []string{"serve", "daemon", string(encoded)}
 	env := append(slices.Clip(caller.Env), s.dir.Env())
 	status, err := converse(s.dir, askStarted, func(d daemon.Dir) (*daemon.Conn, error) { return d.Ensure(ctx, args, env) })
-	if err == nil && port != 0 && status.Port != port {
-		return Status{}, command.Errorf(command.Conflict, "the server is already running on port %d", status.Port).
-			WithHint("berth serve stop ends it")
+	const hint = "berth serve stop ends it"
+	switch {
+	case err != nil:
+		return Status{}, err
+	case options.Port != 0 && status.Port != options.Port:
+		return Status{}, command.Errorf(command.Conflict, "the server is already running on port %d", status.Port).WithHint(hint)
+	case options.Address != "" && (status.Remote == nil || status.Remote.Options != options.Options):
+		return Status{}, command.Errorf(command.Conflict, "the server is already running, without this remote listener").WithHint(hint)
 	}
-	return status, err
+	return status, nil
 }
 
 // ask puts a question to the server. If none runs, the status says so.

@@ -11,10 +11,6 @@ import (
 
 type noArgs struct{}
 
-type startArgs struct {
-	Port int `json:"port,omitempty" flag:"port" range:"0,65535" jsonschema:"The port to listen on and remember"`
-}
-
 type stopResult struct {
 	// Stopped is false when the server was not running.
 	Stopped bool `json:"stopped"`
@@ -62,8 +58,8 @@ func (s *Service) Commands() []*command.Command {
 	}
 }
 
-func (s *Service) start(ctx context.Context, call *command.Call, args startArgs) (Status, error) {
-	status, err := s.Ensure(ctx, call.Caller, args.Port)
+func (s *Service) start(ctx context.Context, call *command.Call, options Options) (Status, error) {
+	status, err := s.Ensure(ctx, call.Caller, options)
 	status.Token = ""
 	return status, err
 }
@@ -71,6 +67,7 @@ func (s *Service) start(ctx context.Context, call *command.Call, args startArgs)
 func showStarted(view *command.View, status Status) {
 	view.Line(command.Plain.Of("The server is listening on "), command.Strong.Of(status.URL))
 	view.Line(command.Faint.Of("berth serve status shows the token, and how to connect a client."))
+	status.Remote.Show(view)
 }
 
 func (s *Service) status(ctx context.Context, call *command.Call, _ noArgs) (Status, error) {
@@ -92,6 +89,7 @@ func showStatus(view *command.View, status Status) {
 	view.Say("")
 	view.Say(`An HTTP client sends the header "Authorization: Bearer TOKEN".`)
 	view.Say("A client that runs a command needs only: berth mcp-stdio")
+	status.Remote.Show(view)
 }
 
 func (s *Service) stop(ctx context.Context, _ *command.Call, _ noArgs) (stopResult, error) {

@@ -82,7 +82,7 @@ func (f *fixture) start(port int) error {
 	go func() {
 		defer close(exited)
 		caller := command.Caller{Operator: true, Env: []string{"PATH=/server/bin", "LANG=C"}}
-		outcome <- f.service.Run(ctx, caller, port, func(string) { outcome <- nil })
+		outcome <- f.service.Run(ctx, caller, serve.Options{Port: port}, func(serve.Status) { outcome <- nil })
 	}()
 	f.Cleanup(func() {
 		f.release()

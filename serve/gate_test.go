@@ -47,7 +47,7 @@ func TestHost(t *testing.T) {
 func TestToken(t *testing.T) {
 	f := started(t)
 	for _, credential := range []string{"", "Bearer", f.Token, "Basic " + f.Token, "Bearer " + f.Token[1:], "Bearer " + f.Token + "0"} {
-		for _, route := range []string{"GET /api/v1/info", "GET /api/v1/openapi.json", "GET /mcp", "GET /api/notes/a", "GET /api/notes/events", "GET /nowhere"} {
+		for _, route := range []string{"GET /api/v1/info", "GET /api/v1/openapi.json", "GET /mcp", "GET /api/notes/a", "GET /api/notes/events", "GET /api/nowhere"} {
 			got := f.do(route+"?token="+f.Token, "", "Authorization", credential, "Cookie", "token="+f.Token)
 			got.wantFailure(t, 401, command.Forbidden)
 			equal(t, got.header.Get("WWW-Authenticate"), "Bearer")
@@ -99,7 +99,7 @@ func TestOnlyResourceRoutesAllowOtherOrigins(t *testing.T) {
 
 func TestUnknownRoutesAndMethods(t *testing.T) {
 	f := started(t)
-	for _, route := range []string{"GET /", "GET /api/v1/other", "POST /mcp/other", "GET /api/private"} {
+	for _, route := range []string{"GET /api", "GET /api/v1/other", "POST /mcp/other", "GET /api/private"} {
 		f.do(route, "{}").wantFailure(t, 404, command.NotFound)
 	}
 	for route, allow := range map[string]string{"GET /mcp": "POST", "GET /api/v1/command/tag": "POST", "PUT /api/notes/a": "GET, DELETE"} {

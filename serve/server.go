@@ -15,7 +15,10 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/berth/berth/daemon"
+	"github.com/berth/berth/db"
+	"github.com/berth/berth/proxy/ticket"
 	"github.com/berth/berth/serve/gate"
+	"github.com/berth/berth/serve/remote"
 )
 
 const (
@@ -30,6 +33,7 @@ const (
 type server struct {
 	*Service
 	gate      *gate.Gate
+	sessions  *ticket.Sessions
 	http      *http.Server
 	listeners []net.Listener
 	detached  bool
@@ -52,7 +56,7 @@ type serverFile struct {
 }
 
 // open binds the port and publishes it. The caller holds the claim.
-func (s *Service) open(ctx context.Context, env []string, port int) (_ *server, err error) {
+func (s *Service) open(ctx context.Context, env []string, options Options) (_ *server, err error) {
 	os.Remove(s.dir.ServerFile()) // Left by a server that was killed.
 	if err := s.permit(ctx, ""); err != nil {
 		return nil, err
@@ -60,7 +64,7 @@ func (s *Service) open(ctx context.Context, env []string, port int) (_ *server, 
 	if err := s.store.InitServerToken(ctx, newToken()); err != nil {
 		return nil, err
 	}
-	listeners, port, err := s.listen(ctx, port)
+	listeners, port, err := s.listen(ctx, options.Port)
 	if err != nil {
 		return nil, err
 	}
@@ -69,20 +73,32 @@ func (s *Service) open(ctx context.Context, env []string, port int) (_ *server, 
 			closeAll(listeners)
 		}
 	}()
-	g := gate.New(s.registry, env)
-	handler, err := s.newRouter(g, port)
+	status := Status{Running: true, URL: fmt.Sprintf("http://127.0.0.1:%d", port), Port: port, PID: os.Getpid(), Release: s.release}
+	if options.Address != "" {
+		var secure net.Listener
+		if secure, status.Remote, err = remote.Listen(s.dir, options.Options); err != nil {
+			return nil, err
+		}
+		listeners = append(listeners, secure)
+	}
+	if err := s.store.SetPublic(ctx, status.Remote.Public()); err != nil {
+		return nil, err
+	}
+	g, sessions := gate.New(s.registry, env), ticket.NewSessions(s.store)
+	handler, err := s.newRouter(g, sessions, port, options.AppsDomain)
 	if err != nil {
 		return nil, err
 	}
 	opened := &server{
 		Service:   s,
 		gate:      g,
-		http:      &http.Server{Handler: handler, ReadHeaderTimeout: headerPatience, IdleTimeout: idlePatience},
+		sessions:  sessions,
+		http:      &http.Server{Handler: handler, ReadHeaderTimeout: headerPatience, IdleTimeout: idlePatience, ErrorLog: remote.ErrorLog()},
 		listeners: listeners,
 		stopping:  make(chan struct{}),
 		released:  make(chan struct{}),
 		drained:   make(chan struct{}),
-		status:    Status{Running: true, URL: fmt.Sprintf("http://127.0.0.1:%d", port), Port: port, PID: os.Getpid(), Release: s.release},
+		status:    status,
 	}
 	return opened, opened.reload(ctx)
 }
@@ -102,6 +118,10 @@ func (s *server) run(ctx context.Context, claim *daemon.Claim) error {
 	s.http.SetKeepAlivesEnabled(false)
 	closeAll(s.listeners)
 	s.gate.Close()
+	s.sessions.Close()
+	if s.current().Remote != nil {
+		err = errors.Join(err, s.store.SetPublic(controlling, db.Public{}))
+	}
 	os.Remove(s.dir.ServerFile())
 	claim.Close()
 	close(s.released)
@@ -136,12 +156,15 @@ func (s *server) awaitStop(ctx context.Context, failed <-chan error) error {
 	}
 }
 
-// reload puts the database's token and active profile in force.
+// reload puts the database's token, sessions and active profile in force.
 func (s *server) reload(ctx context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.status.Running {
 		return nil
+	}
+	if err := s.sessions.Reload(ctx); err != nil {
+		return err
 	}
 	profile, err := s.store.Profile(ctx, "")
 	if err != nil {

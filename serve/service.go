@@ -1,14 +1,15 @@
 // Package serve runs berth's HTTP server, and manages it from other processes.
 //
-// The server knows no feature: every tool and route comes from the command
-// registry. It owns nothing but its listeners, so it can be stopped or killed
-// while every app keeps running.
+// The server knows no feature but the proxy: every tool and route comes from
+// the command registry. It owns nothing but its listeners, so it can be stopped
+// or killed while every app keeps running.
 package serve
 
 import (
 	"context"
 	"crypto/rand"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"io"
 	"os"
@@ -19,6 +20,7 @@ import (
 	"github.com/berth/berth/home"
 	"github.com/berth/berth/serve/bridge"
 	"github.com/berth/berth/serve/gate"
+	"github.com/berth/berth/serve/remote"
 )
 
 // Service is the server of one state folder.
@@ -29,15 +31,23 @@ type Service struct {
 	release  string
 }
 
+// Options say where a server listens.
+type Options struct {
+	// Port 0 means the remembered port.
+	Port int `json:"port,omitempty" flag:"port" range:"0,65535" jsonschema:"The port to listen on and remember"`
+	remote.Options
+}
+
 // New makes the service. The registry may be filled afterwards.
 func New(dir home.Dir, store *db.DB, registry *command.Registry, version string) *Service {
 	return &Service{dir: dir, store: store, registry: registry, release: version}
 }
 
 // Run is the foreground server. It returns when ctx ends or the server is
-// stopped. Port 0 means the remembered port.
-func (s *Service) Run(ctx context.Context, caller command.Caller, port int, listening func(url string)) error {
-	if err := s.permit(ctx, caller.Profile); err != nil {
+// stopped. The status that listening is given has no token.
+func (s *Service) Run(ctx context.Context, caller command.Caller, options Options, listening func(Status)) error {
+	options, err := s.admit(ctx, caller, options)
+	if err != nil {
 		return err
 	}
 	claim, err := daemon.Dir(s.dir.Server()).Claim(ctx)
@@ -49,23 +59,29 @@ func (s *Service) Run(ctx context.Context, caller command.Caller, port int, list
 		return err
 	}
 	defer claim.Close()
-	server, err := s.open(ctx, caller.Env, port)
+	server, err := s.open(ctx, caller.Env, options)
 	if err != nil {
 		return err
 	}
-	listening(server.status.URL)
+	status := server.current()
+	status.Token = ""
+	listening(status)
 	return server.run(ctx, claim)
 }
 
 // RunDetached is Run for the process that was started on demand, with a claim
-// to inherit.
-func (s *Service) RunDetached(ctx context.Context, port int) error {
+// to inherit and its Options in JSON.
+func (s *Service) RunDetached(ctx context.Context, encoded string) error {
 	claim, err := daemon.Inherit()
 	if err != nil {
 		return err
 	}
 	defer claim.Close()
-	server, err := s.open(ctx, os.Environ(), port)
+	var options Options
+	if err := json.Unmarshal([]byte(encoded), &options); err != nil {
+		return err
+	}
+	server, err := s.open(ctx, os.Environ(), options)
 	if err != nil {
 		reportFailure(ctx, claim, err)
 		return err
@@ -77,7 +93,7 @@ func (s *Service) RunDetached(ctx context.Context, port int) error {
 // Bridge relays an MCP client's pipes to the server, which it starts if need
 // be. With no toolsets it offers every tool.
 func (s *Service) Bridge(ctx context.Context, caller command.Caller, toolsets []command.Toolset, in io.Reader, out io.Writer) error {
-	if _, err := s.Ensure(ctx, caller, 0); err != nil {
+	if err := s.Start(ctx, caller); err != nil {
 		return err
 	}
 	return bridge.Run(ctx, bridge.Config{
@@ -86,7 +102,7 @@ func (s *Service) Bridge(ctx context.Context, caller command.Caller, toolsets []
 		Locate: func(ctx context.Context) (bridge.Target, error) {
 			status, err := ask(ctx, s.dir, askStatus)
 			if err == nil && !status.Running {
-				status, err = s.Ensure(ctx, caller, 0)
+				status, err = s.Ensure(ctx, caller, Options{})
 			}
 			return bridge.Target{URL: status.URL, Token: status.Token, PID: status.PID}, err
 		},
@@ -95,6 +111,14 @@ func (s *Service) Bridge(ctx context.Context, caller command.Caller, toolsets []
 			return failure == nil && c.Risk == command.Read
 		},
 	}, in, out)
+}
+
+// admit checks what a caller asks of the server.
+func (s *Service) admit(ctx context.Context, caller command.Caller, options Options) (_ Options, err error) {
+	if options.Options, err = options.Checked(caller); err != nil {
+		return options, err
+	}
+	return options, s.permit(ctx, caller.Profile)
 }
 
 // permit says whether a caller who asks for a profile may have the server.

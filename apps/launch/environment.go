@@ -1,11 +1,13 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -95,6 +97,11 @@ func (s Stack) variables(app *manifest.App, declared variables, ports map[string
 			}
 		}
 	}
+	if len(s.PublicHosts) > 0 {
+		// Vite refuses every name but localhost's unless it is told otherwise.
+		const allowed = "__VITE_ADDITIONAL_SERVER_ALLOWED_HOSTS"
+		own[allowed] = strings.TrimPrefix(Getenv(s.Inherited, allowed)+","+strings.Join(s.PublicHosts, ","), ",")
+	}
 	maps.Copy(own, declared)
 	for name, port := range ports {
 		own[name] = strconv.Itoa(port)
@@ -107,10 +114,21 @@ func (s Stack) variables(app *manifest.App, declared variables, ports map[string
 	return own
 }
 
-// AuditEndpoint is where a workspace's pages post their events.
-func AuditEndpoint(ctx context.Context, store *db.DB, workspace db.Workspace) (string, error) {
+// LocateServer fills in what the apps are told of berth's server.
+func (s *Stack) LocateServer(ctx context.Context, store *db.DB) error {
 	port, err := ports.Server(ctx, store)
-	return fmt.Sprintf("http://127.0.0.1:%d/api/audit/record/%s", port, workspace.AuditKey), err
+	if err != nil {
+		return err
+	}
+	public, err := store.Public(ctx)
+	s.AuditEndpoint = cmp.Or(public.URL, fmt.Sprintf("http://127.0.0.1:%d", port)) + "/api/audit/record/" + s.Workspace.AuditKey
+	if host, given := strings.CutPrefix(public.URL, "https://"); given {
+		s.PublicHosts = append(s.PublicHosts, (&url.URL{Host: host}).Hostname())
+	}
+	if public.AppsHost != "" {
+		s.PublicHosts = append(s.PublicHosts, "."+(&url.URL{Host: public.AppsHost}).Hostname())
+	}
+	return err
 }
 
 // secretsIn judges a shell's variables more narrowly than the app's own, since

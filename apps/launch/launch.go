@@ -24,6 +24,9 @@ type Stack struct {
 	Manifest      *manifest.Manifest
 	Ports         ports.Table
 	AuditEndpoint string
+	// PublicHosts are the names by which other machines come. One that starts
+	// with a dot stands for all below it.
+	PublicHosts []string
 	// Inherited is the environment of whoever started it.
 	Inherited []string
 }

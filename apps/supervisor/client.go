@@ -45,9 +45,9 @@ func (c Client) Status(ctx context.Context) (Snapshot, error) {
 	return c.read(ctx, request{Verb: verbStatus})
 }
 
-// Inspect is Status, with the listeners of each running process.
-func (c Client) Inspect(ctx context.Context) (Snapshot, error) {
-	return c.read(ctx, request{Verb: verbInspect})
+// Inspect is Status, with the listeners of each running process, or of those named.
+func (c Client) Inspect(ctx context.Context, apps ...string) (Snapshot, error) {
+	return c.read(ctx, request{Verb: verbInspect, Apps: apps})
 }
 
 // Wait is Status, once the apps are ready or one of them will not be.

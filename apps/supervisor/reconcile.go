@@ -110,8 +110,7 @@ func (s *supervisor) stackFor(rec reconciliation) (_ *launch.Stack, err error) {
 	if stack.Ports, err = ports.Lease(ctx, s.store, rec.Workspace.ID, rec.Manifest.Apps, starting); err != nil {
 		return nil, command.Errorf(command.StartFailed, "cannot lease ports: %v", err)
 	}
-	stack.AuditEndpoint, err = launch.AuditEndpoint(ctx, s.store, rec.Workspace)
-	return stack, err
+	return stack, stack.LocateServer(ctx, s.store)
 }
 
 // adopt takes on the manifest's list of apps. It stops those that are gone from

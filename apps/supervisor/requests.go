@@ -29,7 +29,7 @@ func (s *supervisor) serve(alive context.Context, conn *daemon.Conn) {
 	case verbStatus:
 		answer = s.snapshot(nil)
 	case verbInspect:
-		answer = s.inspect()
+		answer = s.inspect(req.Apps)
 	case verbWait:
 		_ = conn.Send(reply{}) // Here and below, a client that has gone needs no answer.
 		answer = s.awaitReady(conn, req, s.awaited(req.Apps), isHealthy)
@@ -60,11 +60,11 @@ func (s *supervisor) snapshot(culprit *Application) reply {
 	return reply{Snapshot: &Snapshot{Workspace: s.workspace, Applications: listed(s.apps), Culprit: culprit}}
 }
 
-func (s *supervisor) inspect() reply {
+func (s *supervisor) inspect(names []string) reply {
 	families := map[string]*proc.Family{}
 	s.locked(func() {
 		for name, a := range s.apps {
-			if a.family != nil && a.Kind != manifest.Container {
+			if a.family != nil && a.Kind != manifest.Container && (len(names) == 0 || slices.Contains(names, name)) {
 				families[name] = a.family
 			}
 		}
