@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/berth/berth/db"
@@ -37,12 +38,17 @@ func (r *Registry) Invoke(ctx context.Context, caller Caller, name string, args 
 	if caller.Remote {
 		ctx = context.WithoutCancel(ctx) // A dropped connection must not leave a write half done.
 	}
+	// The record needs the database. Opening it beside the work also spares a
+	// supervisor that exits meanwhile the checkpoint of the last connection.
+	var opening sync.WaitGroup
+	defer opening.Wait()
+	opening.Go(func() { _ = r.store.Open(ctx) }) // Whoever needs it meets the error again.
 	result, err := c.run(ctx, call, args)
 	if err == nil && c.Reloads {
 		err = r.reload(ctx)
 	}
 	data, failure := call.reply(result, err)
-	r.record(ctx, call, args, failure)
+	r.record(ctx, call, c.recordable(args), failure)
 	return data, failure
 }
 
@@ -150,7 +156,7 @@ func (c *Call) reply(result any, err error) (json.RawMessage, *Error) {
 	if len(data) >= MaxReplyBytes && !c.Reading {
 		return nil, Errorf(CommandFailed, "the reply would be over %d bytes", MaxReplyBytes).WithHint("ask for less at a time")
 	}
-	return data, nil
+	return c.withPicture(result, data), nil
 }
 
 func scrubError(scrubber redact.Scrubber, err error) *Error {
@@ -165,6 +171,16 @@ func scrubError(scrubber redact.Scrubber, err error) *Error {
 		failure.Excerpt = append(failure.Excerpt, scrubber.Text(line))
 	}
 	return &failure
+}
+
+// recordable leaves out the arguments that are private.
+func (c *Command) recordable(args json.RawMessage) json.RawMessage {
+	for _, p := range c.Params() {
+		if p.private {
+			args = withMember(args, p.Name, "(not recorded)")
+		}
+	}
+	return args
 }
 
 func (r *Registry) record(ctx context.Context, call *Call, args json.RawMessage, failure *Error) {

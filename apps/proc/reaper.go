@@ -32,6 +32,7 @@ func NewReaper(owner Owner) (*Reaper, error) {
 	}
 	r := &Reaper{
 		owner:      owner,
+		table:      table{ownOnly: true},
 		childExits: make(chan os.Signal, 1),
 		collected:  make(chan struct{}),
 		children:   map[int]*Family{},
@@ -126,8 +127,9 @@ func (r *Reaper) found(env []string, fork func(env []string) (pid int, err error
 // EndLeftovers ends what an earlier reaper of the same owner left running. It
 // must come before the first Start.
 func (r *Reaper) EndLeftovers(grace time.Duration) error {
+	var machine table
 	return end(func() []id {
-		return r.table.withDescendants(func(p process) bool { return p.mark.owner() == r.owner })
+		return machine.withDescendants(func(p process) bool { return p.mark.owner() == r.owner })
 	}, grace, nil)
 }
 

@@ -29,6 +29,9 @@ func markOf(pid int) mark {
 	return mark(m)
 }
 
+// childrenOf knows nothing, since orphans would be missing from its answers.
+func childrenOf(int) (pids []int, known bool) { return nil, false }
+
 func listPIDs() (pids []int) {
 	all, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
 	for i := range all {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -34,31 +35,61 @@ func markOf(pid int) mark {
 	return mark(limit.Cur)
 }
 
-func listPIDs() (pids []int) {
-	dir, err := os.Open("/proc")
+func listPIDs() []int { return numbers(namesIn("/proc")) }
+
+// childrenOf does not know on a kernel that was built without CONFIG_PROC_CHILDREN.
+func childrenOf(pid int) (pids []int, known bool) {
+	tasks := "/proc/" + strconv.Itoa(pid) + "/task/"
+	for _, task := range namesIn(tasks) {
+		list, ok := readProc(tasks + task + "/children")
+		pids, known = append(pids, numbers(strings.Fields(string(list)))...), known || ok
+	}
+	return pids, known
+}
+
+func namesIn(path string) []string {
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return nil
 	}
+	dir := os.NewFile(uintptr(fd), path)
 	defer dir.Close()
 	names, _ := dir.Readdirnames(-1)
-	for _, name := range names {
-		if pid, err := strconv.Atoi(name); err == nil {
-			pids = append(pids, pid)
+	return names
+}
+
+func numbers(words []string) (found []int) {
+	for _, word := range words {
+		if number, err := strconv.Atoi(word); err == nil {
+			found = append(found, number)
 		}
 	}
-	return pids
+	return found
+}
+
+// readProc is os.ReadFile without its five further system calls, which would double the cost.
+func readProc(path string) (content []byte, ok bool) {
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, false
+	}
+	defer unix.Close(fd)
+	var buffer [1024]byte
+	for {
+		n, err := unix.Read(fd, buffer[:])
+		if err != nil {
+			return nil, false
+		}
+		if content = append(content, buffer[:n]...); n == 0 {
+			return content, true
+		}
+	}
 }
 
 // inspect reads a living process's row, but for its mark.
 func inspect(pid int) (p process, alive bool) {
-	fd, err := unix.Open("/proc/"+strconv.Itoa(pid)+"/stat", unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return p, false
-	}
-	defer unix.Close(fd)
-	var buffer [1024]byte
-	n, err := unix.Read(fd, buffer[:])
-	if err != nil {
+	stat, ok := readProc("/proc/" + strconv.Itoa(pid) + "/stat")
+	if !ok {
 		return p, false
 	}
 
@@ -66,7 +97,7 @@ func inspect(pid int) (p process, alive bool) {
 	// itself hold spaces and parentheses.
 	const state, parent, threads, started = 0, 1, 17, 19
 	var fields [started + 1][]byte
-	rest := buffer[bytes.LastIndexByte(buffer[:n], ')')+2 : n]
+	rest := stat[bytes.LastIndexByte(stat, ')')+2:]
 	for i := range fields {
 		fields[i], rest, _ = bytes.Cut(rest, []byte(" "))
 	}

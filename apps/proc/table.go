@@ -9,6 +9,10 @@ import (
 // table reads the machine's processes. Callers that arrive together share a
 // reading, so stopping twenty apps costs little more than stopping one.
 type table struct {
+	// ownOnly allows it to leave out what does not descend from this process,
+	// so that a reading costs no more on a busy machine.
+	ownOnly bool
+
 	mu     sync.Mutex
 	readAt time.Time
 	rows   []process
@@ -21,30 +25,44 @@ func (t *table) current() []process {
 	defer t.mu.Unlock()
 	if !t.readAt.After(asked) {
 		t.readAt = time.Now()
-		t.rows = readProcesses()
+		t.rows = t.read()
 	}
 	return t.rows
 }
 
-func readProcesses() (rows []process) {
+// list returns where a reading starts, and whether it must go on to their children.
+func (t *table) list() (pids []int, descend bool) {
+	if t.ownOnly {
+		if children, known := childrenOf(os.Getpid()); known {
+			return children, true
+		}
+	}
+	return listPIDs(), false
+}
+
+func (t *table) read() (rows []process) {
 	// A process can fork and exit between being listed and being read, as a
 	// daemon does. Listing again finds its child.
 	const mostListings = 4
 	seen := map[int]bool{os.Getpid(): true}
 	for range mostListings {
 		missed := false
-		for _, pid := range listPIDs() {
+		for queue, descend := t.list(); len(queue) > 0; queue = queue[1:] {
+			pid := queue[0]
 			if seen[pid] {
 				continue
 			}
 			seen[pid] = true
-			if p, alive := inspect(pid); alive {
+			if descend {
+				children, _ := childrenOf(pid)
+				queue = append(queue, children...)
+			}
+			p, alive := inspect(pid)
+			if alive {
 				p.mark = markOf(pid)
 				rows = append(rows, p)
-				missed = missed || p.mark == 0
-			} else {
-				missed = true
 			}
+			missed = missed || !alive || p.mark == 0
 		}
 		if !missed {
 			break
