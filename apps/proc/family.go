@@ -34,27 +34,42 @@ func (f *Family) Exit() Exit {
 }
 
 // PIDs lists the family's living processes.
-func (f *Family) PIDs() []int { return pidsOf(f.members()) }
+func (f *Family) PIDs() []int { return pidsOf(f.members().asOf(time.Now())) }
 
 // End returns when the family is gone: it sends TERM, and KILL after grace.
-func (f *Family) End(grace time.Duration) error { return end(f.members, grace, f.exited) }
+func (f *Family) End(grace time.Duration) error { return f.members().end(grace, f.exited) }
 
-func (f *Family) members() []id {
+func (f *Family) members() selection {
 	self := os.Getpid()
-	return f.table.withDescendants(func(p process) bool {
-		return p.mark == f.mark || p.PID == f.leader && p.parent == self
-	})
+	return selection{f.table, func(p process) bool {
+		// Once the leader is collected, its pid may go to another family's process.
+		return p.mark == f.mark || p.PID == f.leader && p.parent == self && !f.leaderExited()
+	}}
 }
 
-// end signals what find finds until it finds nothing. Each round waits for the
+func (f *Family) leaderExited() bool {
+	select {
+	case <-f.exited:
+		return true
+	default:
+		return false
+	}
+}
+
+// end signals the selection until it is empty. Each round waits for the
 // last, so that a helper which a process starts in order to shut down is spared.
-func end(find func() []id, grace time.Duration, hint <-chan struct{}) error {
+func (s selection) end(grace time.Duration, hint <-chan struct{}) error {
 	killAt := time.Now().Add(grace)
 	giveUpAt := killAt.Add(killPatience)
-	var survivors []id
+	// Families that are told to end together share their first reading. Only a
+	// fresh one can show that nothing is left.
+	const together = 10 * time.Millisecond
+	found := s.asOf(time.Now().Add(-together))
+	if len(found) == 0 {
+		found = s.asOf(time.Now())
+	}
 	for {
-		// A survivor stays ours even if the parent that proved it has died.
-		found := append(find(), survivors...)
+		var survivors []id
 		switch now := time.Now(); {
 		case len(found) == 0:
 			return nil
@@ -67,6 +82,8 @@ func end(find func() []id, grace time.Duration, hint <-chan struct{}) error {
 		default:
 			return fmt.Errorf("process %d survived SIGKILL", found[0].PID)
 		}
+		// A survivor stays ours even if the parent that proved it has died.
+		found = append(s.asOf(time.Now()), survivors...)
 	}
 }
 

@@ -127,18 +127,13 @@ func (r *Reaper) found(env []string, fork func(env []string) (pid int, err error
 // EndLeftovers ends what an earlier reaper of the same owner left running. It
 // must come before the first Start.
 func (r *Reaper) EndLeftovers(grace time.Duration) error {
-	var machine table
-	return end(func() []id {
-		return machine.withDescendants(func(p process) bool { return p.mark.owner() == r.owner })
-	}, grace, nil)
+	return selection{new(table), func(p process) bool { return p.mark.owner() == r.owner }}.end(grace, nil)
 }
 
 // Close ends any orphan that shed its mark, and so belonged to no family.
 func (r *Reaper) Close(grace time.Duration) (err error) {
 	if self := os.Getpid(); r.collect() {
-		err = end(func() []id {
-			return r.table.withDescendants(func(p process) bool { return p.parent == self })
-		}, grace, nil)
+		err = selection{&r.table, func(p process) bool { return p.parent == self }}.end(grace, nil)
 	}
 	signal.Stop(r.childExits)
 	close(r.childExits)

@@ -18,9 +18,8 @@ type table struct {
 	rows   []process
 }
 
-// current returns a reading that began after the call.
-func (t *table) current() []process {
-	asked := time.Now()
+// reading returns one that began after the given time.
+func (t *table) reading(asked time.Time) []process {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if !t.readAt.After(asked) {
@@ -71,9 +70,15 @@ func (t *table) read() (rows []process) {
 	return rows
 }
 
-// withDescendants lists the processes that match, and all below them.
-func (t *table) withDescendants(match func(process) bool) (ids []id) {
-	rows := t.current()
+// selection is the processes of a table that match, and all below them.
+type selection struct {
+	table *table
+	match func(process) bool
+}
+
+// asOf lists them from a reading that began after the given time.
+func (s selection) asOf(asked time.Time) (ids []id) {
+	rows := s.table.reading(asked)
 	started := map[int]uint64{}
 	for grew := true; grew; {
 		grew = false
@@ -82,7 +87,7 @@ func (t *table) withDescendants(match func(process) bool) (ids []id) {
 				continue
 			}
 			// A parent younger than its child has only reused the parent's pid.
-			if since, below := started[p.parent]; below && since <= p.Started || match(p) {
+			if since, below := started[p.parent]; below && since <= p.Started || s.match(p) {
 				started[p.PID] = p.Started
 				ids, grew = append(ids, p.id), true
 			}
