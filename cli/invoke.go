@@ -39,6 +39,9 @@ func (s *Shell) invoke(ctx context.Context, cmd *cli.Command, c *command.Command
 		}
 		return nil
 	}
+	if caller.Canvas, err = canvasFor(cmd, c); err != nil {
+		return err
+	}
 	caller.OnProgress, caller.Ask = out.progress(), out.asker(s.Stdin)
 	data, failure := s.Registry.Invoke(ctx, caller, c.Name, args)
 	if out.endProgress(); failure != nil {
@@ -46,6 +49,9 @@ func (s *Shell) invoke(ctx context.Context, cmd *cli.Command, c *command.Command
 	}
 	if s.Successor != nil {
 		return nil
+	}
+	if caller.Canvas != nil && caller.Canvas.PNG != nil {
+		return out.pictured(data, c, caller, cmd.String(outputFlag))
 	}
 	return out.result(data, c.Show)
 }

@@ -48,7 +48,7 @@ func writeDoors(page *strings.Builder, c *command.Command) {
 }
 
 func writeParams(page *strings.Builder, c *command.Command) {
-	if len(c.Params()) > 0 || c.Follows() {
+	if len(c.Params()) > 0 || c.Follows() || c.Pictures() {
 		page.WriteString("\n| Shell | Argument | Meaning |\n|---|---|---|\n")
 	}
 	for _, p := range c.Params() {
@@ -64,6 +64,9 @@ func writeParams(page *strings.Builder, c *command.Command) {
 			wire = fmt.Sprintf("`%s`: %s", p.Name, p.Type)
 		}
 		fmt.Fprintf(page, "| %s | %s | %s |\n", shell, wire, strings.ReplaceAll(p.Description, "|", `\|`))
+	}
+	if c.Pictures() {
+		fmt.Fprintf(page, "| `--output`, `-o` |  | %s |\n", outputUsage)
 	}
 	if c.Follows() {
 		fmt.Fprintf(page, "| `--follow`, `-f` |  | %s |\n", followUsage)

@@ -16,6 +16,7 @@ const followUsage = "keep printing what comes next"
 func groupSummary(word string) string {
 	return map[string]string{
 		"apps":    "Run and inspect workspaces' apps",
+		"desktop": "See and drive desktop apps",
 		"ports":   "Inspect leased ports",
 		"profile": "Keep separate sets of settings",
 		"tickets": "Give and revoke browser access to apps",
@@ -142,6 +143,9 @@ func flagsOf(c *command.Command) (flags []cli.Flag) {
 		default:
 			flags = append(flags, &cli.StringFlag{Name: name, Aliases: aliases, Usage: p.Description, Local: true})
 		}
+	}
+	if c.Pictures() {
+		flags = append(flags, &cli.StringFlag{Name: outputFlag, Aliases: []string{"o"}, Usage: outputUsage, TakesFile: true, Local: true})
 	}
 	if c.Follows() {
 		flags = append(flags, &cli.BoolFlag{Name: "follow", Aliases: []string{"f"}, Usage: followUsage, HideDefault: true, Local: true})

@@ -41,6 +41,9 @@ type Caller struct {
 	// which does not show if it is hidden. It is nil when there is no terminal.
 	Ask func(ctx context.Context, question string, hidden bool) (string, error)
 
+	// Canvas, if set, takes the picture of a result.
+	Canvas *Canvas
+
 	// OnProgress, if set, is told what long work is doing. It is never called
 	// concurrently, nor after the call has returned.
 	OnProgress func(message string)
@@ -88,7 +91,7 @@ func (c *Call) Waiting(ctx context.Context) (context.Context, context.CancelFunc
 }
 
 // Path resolves a path that the caller gave against their folder.
-func (c *Call) Path(path string) string {
+func (c *Caller) Path(path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}

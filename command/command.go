@@ -85,6 +85,8 @@ type Route struct {
 	Member string
 	// Follow makes the route an event stream of what the command follows.
 	Follow bool
+	// Picture makes the route return the result's picture alone.
+	Picture bool
 }
 
 // Command is a Spec with its types and its handler.

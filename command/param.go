@@ -15,6 +15,8 @@ import (
 //	range:"1,5000"         the bounds of an integer
 //	default:"here"         the caller's folder; a remote write must give it
 //	only:"operator"        agents neither see it nor may pass it
+//	required:"agent"       an agent must give it, and the operator need not
+//	record:"no"            its value is kept out of the timeline
 type Param struct {
 	Name         string
 	Description  string
@@ -25,7 +27,8 @@ type Param struct {
 	Here         bool
 	OperatorOnly bool
 
-	bounds string
+	bounds             string
+	agentMust, private bool
 }
 
 // ParamType is the type of an argument, as text-only doors need to know it.
@@ -57,6 +60,8 @@ func (c *Command) Params() []Param {
 			Here:         field.Tag.Get("default") == "here",
 			OperatorOnly: field.Tag.Get("only") == "operator",
 			bounds:       field.Tag.Get("range"),
+			agentMust:    field.Tag.Get("required") == "agent",
+			private:      field.Tag.Get("record") == "no",
 		})
 	}
 	return params

@@ -23,7 +23,13 @@ type inputSchema struct {
 func (c *Command) InputSchema() *jsonschema.Schema { return c.agentSchema().schema }
 
 // ResultSchema is the schema of the command's result.
-func (c *Command) ResultSchema() *jsonschema.Schema { return schemaOf(c.result.typ) }
+func (c *Command) ResultSchema() *jsonschema.Schema {
+	schema := schemaOf(c.result.typ)
+	if c.Pictures() {
+		schema.Properties[pictureMember] = &jsonschema.Schema{Type: "string", ContentEncoding: "base64", ContentMediaType: "image/png"}
+	}
+	return schema
+}
 
 // ItemSchema is the schema of the items that the command follows.
 func (c *Command) ItemSchema() *jsonschema.Schema { return schemaOf(c.item.typ) }
@@ -49,7 +55,7 @@ func (c *Command) buildSchema(audience Audience) *inputSchema {
 			property.Minimum, property.Maximum = new(float64), new(float64)
 			must(fmt.Sscanf(p.bounds, "%g,%g", property.Minimum, property.Maximum))
 		}
-		if p.Here && c.Risk != Read {
+		if p.Here && c.Risk != Read || p.agentMust && audience != Operator {
 			in.schema.Required = append(in.schema.Required, p.Name)
 		}
 	}

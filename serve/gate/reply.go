@@ -48,12 +48,16 @@ func reply(w http.ResponseWriter, status int, value any) error {
 	if err != nil {
 		return err
 	}
-	body = append(body, '\n')
-	w.Header().Set("Content-Type", "application/json")
+	Send(w, status, "application/json", append(body, '\n'))
+	return nil
+}
+
+// Send replies with a body of any type.
+func Send(w http.ResponseWriter, status int, kind string, body []byte) {
+	w.Header().Set("Content-Type", kind)
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // Nobody is left to tell.
-	return nil
 }

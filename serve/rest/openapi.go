@@ -60,7 +60,7 @@ type media struct {
 	Schema *jsonschema.Schema `json:"schema"`
 }
 
-const jsonType = "application/json"
+const jsonType, pngType = "application/json", "image/png"
 
 func newDocument(registry *command.Registry, release string) document {
 	d := document{OpenAPI: "3.1.0", Security: []map[string][]string{{"bearer": {}}}, Paths: map[string]map[string]operation{}}
@@ -128,6 +128,9 @@ func (s resource) operation() operation {
 	result := schemaOf()
 	if s.Member != "" {
 		result = result.Properties[s.Member]
+	}
+	if s.Picture {
+		kind, result = pngType, &jsonschema.Schema{ContentMediaType: pngType}
 	}
 	op.Responses = responses(kind, result)
 	return op

@@ -59,9 +59,16 @@ func (s resource) serve(w http.ResponseWriter, r *gate.Request) error {
 			return r.Follow(s.command, args, func(item json.RawMessage) error { return emit(s.pick(item)) })
 		})
 	}
+	if s.Picture {
+		r.Caller.Canvas = &command.Canvas{Wanted: true}
+	}
 	data, err := r.Invoke(s.command, args)
 	if err != nil {
 		return err
+	}
+	if s.Picture {
+		gate.Send(w, http.StatusOK, pngType, r.Caller.Canvas.PNG)
+		return nil
 	}
 	return gate.Reply(w, s.pick(data))
 }

@@ -3,6 +3,7 @@ package tools
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -16,6 +17,9 @@ import (
 
 // patience ends a wait well before the minute after which many clients give up.
 const patience = 44 * time.Second
+
+// pictureSide is about the most that models take in without scaling it themselves.
+const pictureSide = 1920
 
 // Tool is an entry of the tool list.
 type Tool struct {
@@ -62,6 +66,7 @@ func (t Tool) definition() mcp.Tool {
 func (e *endpoint) call(ctx context.Context, call mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 	request := exchangeOf(ctx).request
 	request.Caller.Patience = patience
+	request.Caller.Canvas = &command.Canvas{Side: pictureSide}
 	// Any notification turns the reply into an event stream, whatever the client accepts.
 	if meta := call.Params.Meta; meta != nil && meta.ProgressToken != nil && acceptsStream(request.Header.Values("Accept")) {
 		request.Caller.OnProgress = progress(ctx, meta.ProgressToken)
@@ -72,7 +77,10 @@ func (e *endpoint) call(ctx context.Context, call mcp.CallToolRequest) (*mcp.Cal
 		return mcp.NewToolResultError(string(failure)), err
 	}
 	result := mcp.NewToolResultText(string(data))
-	if data[0] == '{' {
+	if png := request.Caller.Canvas.PNG; png != nil {
+		// Some clients drop an image that comes with structuredContent.
+		result.Content = slices.Insert(result.Content, 0, mcp.Content(mcp.NewImageContent(base64.StdEncoding.EncodeToString(png), "image/png")))
+	} else if data[0] == '{' {
 		result.RawStructuredContent = data
 	}
 	return result, nil

@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/berth/berth/command"
+)
+
+const (
+	outputFlag  = "output"
+	outputUsage = "write the picture to `FILE`, or to standard output if that is -"
+	toStdout    = "-"
+)
+
+// canvasFor returns nil when any picture is to stay in the JSON.
+func canvasFor(cmd *cli.Command, c *command.Command) (*command.Canvas, error) {
+	switch file := cmd.String(outputFlag); {
+	case !c.Pictures() || cmd.Bool("json") && file == "":
+		return nil, nil
+	case cmd.Bool("json") && file == toStdout:
+		return nil, usageError(cmd, "-o - cannot be used with --json")
+	default:
+		return &command.Canvas{Wanted: file != ""}, nil
+	}
+}
+
+// pictured prints a result, and saves its picture: with no file named, in a
+// temporary one.
+func (p *printer) pictured(data json.RawMessage, c *command.Command, caller command.Caller, name string) error {
+	if name == toStdout {
+		_, err := p.out.Write(caller.Canvas.PNG)
+		return err
+	}
+	path, err := savePicture(caller, name)
+	if err != nil {
+		return fmt.Errorf("cannot save the picture: %w", err)
+	}
+	return p.result(data, func(v *command.View, data json.RawMessage) error {
+		err := c.Show(v, data)
+		v.Say("Saved %s", cmp.Or(name, path))
+		return err
+	})
+}
+
+func savePicture(caller command.Caller, name string) (path string, err error) {
+	var file *os.File
+	if name == "" {
+		file, err = os.CreateTemp("", "berth-*.png")
+	} else {
+		file, err = os.Create(caller.Path(name))
+	}
+	if err != nil {
+		return "", err
+	}
+	_, err = file.Write(caller.Canvas.PNG)
+	return file.Name(), cmp.Or(err, file.Close())
+}
