@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/berth/berth/apps"
+	"github.com/berth/berth/apps/desktop"
 	"github.com/berth/berth/cli"
 	"github.com/berth/berth/command"
 	"github.com/berth/berth/db"
@@ -49,6 +50,7 @@ func wire(shell *cli.Shell, dir home.Dir, store *db.DB) {
 	shell.Server = serve.New(dir, store, shell.Registry, shell.Version)
 	shell.Registry.Add(shell.Apps.Commands()...)
 	shell.Registry.Add(proxy.New(dir, store, shell.Apps, shell.Server.Start).Commands()...)
+	shell.Registry.Add(desktop.New(dir, store, shell.Apps).Commands()...)
 	shell.Registry.Add(profiles.New(store).Commands()...)
 	shell.Registry.Add(shell.Server.Commands()...)
 }

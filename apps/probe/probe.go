@@ -25,6 +25,8 @@ type Subject struct {
 	Logged <-chan struct{}
 	// ContainerRuns is set for a container. One that runs has bound its ports.
 	ContainerRuns func(context.Context) bool
+	// AwaitWindow is set for a desktop app.
+	AwaitWindow func(context.Context) error
 	// PostgresUser is the role to name when greeting a PostgreSQL server.
 	PostgresUser string
 	// Run runs a helper program.

@@ -47,6 +47,8 @@ func (s *Subject) await(ctx context.Context) error {
 		}
 	case first >= 0:
 		return s.pollPort(ctx, first, func(ctx context.Context) error { return s.serves(ctx, first) })
+	case s.AwaitWindow != nil:
+		return s.AwaitWindow(ctx)
 	}
 	return s.lives(ctx)
 }

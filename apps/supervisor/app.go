@@ -12,6 +12,7 @@ import (
 	"github.com/berth/berth/apps/manifest"
 	"github.com/berth/berth/apps/proc"
 	"github.com/berth/berth/command"
+	"github.com/berth/berth/xvfb"
 )
 
 // The restart policy's limits.
@@ -35,6 +36,8 @@ type app struct {
 	// run is the current launch. It is set exactly while the state is Live.
 	run    *run
 	family *proc.Family
+	// display is that of a desktop app's current launch, once it is open.
+	display *xvfb.Address
 	// fingerprint and portVariables are what the last launch was given.
 	fingerprint   string
 	portVariables map[string]int
@@ -85,7 +88,7 @@ func (a *app) startRequested(o order) {
 
 func (a *app) begin(o order) {
 	a.Generation++
-	a.PID, a.family, a.StartedAt = nil, nil, time.Time{}
+	a.PID, a.family, a.display, a.StartedAt = nil, nil, nil, time.Time{}
 	a.portVariables = o.stack.PortVariables(a.Name)
 	a.Describe(o.entry, o.stack.Ports[a.Name])
 	a.run = a.supervisor.startRun(a, o)
@@ -188,7 +191,7 @@ func (a *app) ended(o outcome) {
 		a.Restarts++
 		a.begin(next)
 	case again:
-		a.Error = fmt.Sprintf("is in a crash loop: gave up after %d restarts; it last %s", retries, o.exit)
+		a.Error = fmt.Sprintf("is in a crash loop: gave up after %d restarts; it last %s", retries, o.last())
 		a.Hint = cmp.Or(a.Hint, "fix what its last lines show, then run berth up")
 		a.moveTo(Failed)
 	case o.problem != nil:

@@ -53,6 +53,8 @@ func (r *run) attend(plan launch.Plan, args []string, subject *probe.Subject, wi
 	case <-p.Exited():
 		result.exit, result.mayRestart = new(p.Exit()), true
 	case result.problem = <-unready:
+	case result.problem = <-r.lost:
+		result.mayRestart = true
 	case <-r.ctx.Done():
 	}
 	stopProbing()

@@ -57,7 +57,7 @@ func (s *supervisor) locked(do func()) {
 func (s *supervisor) snapshot(culprit *Application) reply {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return reply{Snapshot: &Snapshot{Workspace: s.workspace, Applications: listed(s.apps), Culprit: culprit}}
+	return reply{Snapshot: &Snapshot{Workspace: s.workspace, Applications: listed(s.apps), Displays: displays(s.apps), Culprit: culprit}}
 }
 
 func (s *supervisor) inspect(names []string) reply {

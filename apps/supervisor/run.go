@@ -9,7 +9,6 @@ import (
 	"github.com/berth/berth/apps/launch"
 	"github.com/berth/berth/apps/manifest"
 	"github.com/berth/berth/apps/proc"
-	"github.com/berth/berth/command"
 )
 
 // order is what a launch is to do.
@@ -37,6 +36,8 @@ type run struct {
 	done   chan struct{}
 	// survivor is set, by the time done is closed, if something could not be ended.
 	survivor error
+	// lost says why the app cannot go on, when something that it runs on has died.
+	lost chan error
 
 	// The rest needs the supervisor's mutex.
 
@@ -56,6 +57,14 @@ type outcome struct {
 	// mayRestart says that this program was the app itself.
 	mayRestart bool
 	upFor      time.Duration
+}
+
+// last completes "it last".
+func (o outcome) last() string {
+	if o.exit == nil {
+		return o.problem.Error()
+	}
+	return o.exit.String()
 }
 
 // startRun needs mu.
@@ -120,10 +129,6 @@ func (r *run) execute() outcome {
 	if err := errors.Join(r.awaitPredecessors(r.ctx), r.ctx.Err()); err != nil {
 		return outcome{problem: err}
 	}
-	if r.entry.Kind == manifest.Desktop {
-		return outcome{problem: command.Errorf(command.StartFailed, "is a desktop application, which this version of berth cannot run").
-			WithHint(`set "autostart": false on it to run the rest without this error`)}
-	}
 	plan, err := r.stack.Plan(r.entry)
 	if err != nil {
 		return outcome{problem: err}
@@ -141,8 +146,11 @@ func (r *run) execute() outcome {
 			return result
 		}
 	}
-	if r.entry.Kind == manifest.Container {
+	switch r.entry.Kind {
+	case manifest.Container:
 		return r.runContainer(plan)
+	case manifest.Desktop:
+		return r.runDesktop(plan)
 	}
 	return r.runProcess(plan)
 }

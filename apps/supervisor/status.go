@@ -8,6 +8,7 @@ import (
 	"github.com/berth/berth/apps/manifest"
 	"github.com/berth/berth/apps/ports"
 	"github.com/berth/berth/db"
+	"github.com/berth/berth/xvfb"
 )
 
 // State is where an app is in its life.
@@ -84,6 +85,8 @@ type Snapshot struct {
 	Applications []Application `json:"applications"`
 	// Listeners holds each running process's view of the ports, after Inspect.
 	Listeners map[string]ports.Listeners `json:"listeners,omitempty"`
+	// Displays holds each desktop app's display, for the generation that is listed.
+	Displays map[string]xvfb.Address `json:"displays,omitempty"`
 	// Culprit is the app that kept a request from doing its job.
 	Culprit *Application `json:"culprit,omitempty"`
 }

@@ -124,6 +124,7 @@ func (s *supervisor) recover() {
 	s.sweepContainers(grace)
 	if died {
 		report(s.reaper.EndLeftovers(grace))
+		s.sweepDisplays()
 	}
 }
 
