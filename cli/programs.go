@@ -16,7 +16,7 @@ import (
 // addPrograms adds the subcommands that are not commands of the registry, but
 // doors to it or processes of their own.
 func (s *Shell) addPrograms(root *cli.Command) {
-	apps := subcommand(root, []string{"apps"})
+	apps := s.subcommand(root, []string{"apps"})
 	apps.Commands = append(apps.Commands, &cli.Command{
 		Name: "supervise", Hidden: true,
 		Action: func(_ context.Context, cmd *cli.Command) error { return s.Apps.Supervise(cmd.Args().First()) },
@@ -51,7 +51,7 @@ func (s *Shell) addPrograms(root *cli.Command) {
 
 func (s *Shell) serve(ctx context.Context, cmd *cli.Command) error {
 	if cmd.Args().Present() {
-		return unknownCommand(cmd)
+		return s.showGroup(ctx, cmd)
 	}
 	caller, err := s.operator(cmd)
 	if err != nil {

@@ -41,6 +41,7 @@ type Shell struct {
 
 	// afterDashes holds the words after "--", and is nil if there is none.
 	afterDashes []string
+	wholeTree   bool
 }
 
 // Run runs the command line, whose first word is the program's name, and returns
@@ -50,8 +51,16 @@ func (s *Shell) Run(ctx context.Context, args []string) int {
 	if i := slices.Index(args, "--"); i >= 0 {
 		own, s.afterDashes = args[:i], args[i+1:]
 	}
-	root := s.tree()
-	err := root.Run(ctx, args)
+	var root *cli.Command
+	err := errWholeTree
+	if !asksForHelp(own) {
+		root = s.tree(mentioned(s.Registry.All(), args))
+		err = root.Run(ctx, args)
+	}
+	if s.wholeTree = errors.Is(err, errWholeTree); s.wholeTree {
+		root = s.tree(s.Registry.All())
+		err = root.Run(ctx, args)
+	}
 	if err == nil {
 		return exitDone
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -24,7 +25,25 @@ func groupSummary(word string) string {
 	}[word]
 }
 
-func (s *Shell) tree() *cli.Command {
+// errWholeTree asks for the command line to be run again on the whole tree.
+var errWholeTree = errors.New("the whole tree is needed")
+
+// mentioned picks the commands that a command line may be for. Building only
+// their part of the tree saves every call a millisecond or two.
+func mentioned(commands []*command.Command, args []string) []*command.Command {
+	return slices.DeleteFunc(commands, func(c *command.Command) bool {
+		words, _ := shellWords(c)
+		return !slices.Contains(args, words[len(words)-1])
+	})
+}
+
+func asksForHelp(args []string) bool {
+	return slices.ContainsFunc(args, func(arg string) bool {
+		return slices.Contains([]string{"h", "help", "generate-shell-completion"}, strings.TrimLeft(arg, "-"))
+	})
+}
+
+func (s *Shell) tree(commands []*command.Command) *cli.Command {
 	root := &cli.Command{
 		Name:    "berth",
 		Usage:   "run each worktree's stack on ports that never collide",
@@ -35,24 +54,26 @@ func (s *Shell) tree() *cli.Command {
 			&cli.StringFlag{Name: "profile", Usage: "use the profile `NAME` in place of the active one"},
 		},
 		Reader: s.Stdin, Writer: s.Stdout, ErrWriter: s.Stderr,
-		Action:                showGroup,
+		Action:                s.showGroup,
 		EnableShellCompletion: true,
 		OnUsageError: func(_ context.Context, cmd *cli.Command, err error, _ bool) error {
+			if !s.wholeTree {
+				return errWholeTree // The flag may be that of a misspelt command.
+			}
 			return usageError(cmd, "%v", err)
 		},
 		ExitErrHandler: func(context.Context, *cli.Command, error) {}, // Run reports it, and only main exits.
 	}
-	commands := s.Registry.All()
 	for _, c := range commands {
 		if words, variant := shellWords(c); c.TopLevel {
-			s.mount(subcommand(root, words[len(words)-1:]), c, variant)
+			s.mount(s.subcommand(root, words[len(words)-1:]), c, variant)
 		}
 	}
-	subcommand(root, []string{"apps"})
+	s.subcommand(root, []string{"apps"})
 	s.addPrograms(root)
 	for _, c := range commands {
 		words, variant := shellWords(c)
-		s.mount(subcommand(root, words), c, variant)
+		s.mount(s.subcommand(root, words), c, variant)
 	}
 	return root
 }
@@ -65,12 +86,12 @@ func shellWords(c *command.Command) (words []string, variant string) {
 }
 
 // subcommand finds the subcommand at the end of words, making groups on the way.
-func subcommand(parent *cli.Command, words []string) *cli.Command {
+func (s *Shell) subcommand(parent *cli.Command, words []string) *cli.Command {
 	for _, word := range words {
 		child := parent.Command(word)
 		if child == nil {
 			// An app may be named "help".
-			child = &cli.Command{Name: word, Usage: groupSummary(word), Action: showGroup, HideHelpCommand: true}
+			child = &cli.Command{Name: word, Usage: groupSummary(word), Action: s.showGroup, HideHelpCommand: true}
 			parent.Commands = append(parent.Commands, child)
 		}
 		parent = child
@@ -78,7 +99,11 @@ func subcommand(parent *cli.Command, words []string) *cli.Command {
 	return parent
 }
 
-func showGroup(_ context.Context, cmd *cli.Command) error {
+// showGroup lists a group's subcommands, or explains a word that is none of them.
+func (s *Shell) showGroup(_ context.Context, cmd *cli.Command) error {
+	if !s.wholeTree {
+		return errWholeTree
+	}
 	if cmd.Args().Present() {
 		return unknownCommand(cmd)
 	}

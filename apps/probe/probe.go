@@ -32,7 +32,9 @@ type Subject struct {
 	// Run runs a helper program.
 	Run func(*exec.Cmd) error
 
+	// pids and listeners are what the last look at the app's sockets found.
 	pids          []int
+	listeners     ports.Listeners
 	containerSeen bool
 }
 
@@ -71,9 +73,9 @@ func (s *Subject) owns(address netip.AddrPort) error {
 	if s.pids == nil {
 		s.pids = []int{s.Family.PID()}
 	}
-	holds := func() (bool, error) {
-		listeners, err := ports.Listening(s.pids, s.Run)
-		return slices.Contains(listeners.Reach(int(address.Port())), address), err
+	holds := func() (_ bool, err error) {
+		s.listeners, err = ports.Listening(s.pids, s.Run)
+		return slices.Contains(s.listeners.Reach(int(address.Port())), address), err
 	}
 	if held, _ := holds(); held {
 		return nil
@@ -105,18 +107,18 @@ func (s *Subject) Hosts() (hosts []netip.Addr, complete bool) {
 		return hosts, true
 	}
 	find := func() bool {
-		listeners, _ := ports.Listening(s.pids, s.Run) // The addresses stay unknown.
 		all := true
 		for i, port := range s.Ports {
-			hosts[i] = listeners.Host(port)
+			hosts[i] = s.listeners.Host(port)
 			all = all && (hosts[i].IsValid() || !isTCP(s.App.Ports[i]))
 		}
 		return all
 	}
-	if s.pids != nil && find() {
+	if find() {
 		return hosts, true
 	}
 	s.pids = s.Family.PIDs()
+	s.listeners, _ = ports.Listening(s.pids, s.Run) // The addresses stay unknown.
 	return hosts, find()
 }
 
