@@ -17,8 +17,10 @@ import (
 	"github.com/berth/berth/command"
 	"github.com/berth/berth/db"
 	"github.com/berth/berth/home"
+	"github.com/berth/berth/hosts"
 	"github.com/berth/berth/profiles"
 	"github.com/berth/berth/proxy"
+	"github.com/berth/berth/repos"
 	"github.com/berth/berth/serve"
 )
 
@@ -51,6 +53,8 @@ func wire(shell *cli.Shell, dir home.Dir, store *db.DB) {
 	shell.Registry.Add(shell.Apps.Commands()...)
 	shell.Registry.Add(proxy.New(dir, store, shell.Apps, shell.Server.Start).Commands()...)
 	shell.Registry.Add(desktop.New(dir, store, shell.Apps).Commands()...)
+	repositories := repos.New(dir, store, shell.Apps)
+	shell.Registry.Add(hosts.New(store, repositories).Commands()...)
 	shell.Registry.Add(profiles.New(store).Commands()...)
 	shell.Registry.Add(shell.Server.Commands()...)
 }

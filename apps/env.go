@@ -88,7 +88,10 @@ func (s *Service) environment(ctx context.Context, call *command.Call, in envInp
 		app.Kind = manifest.Process // From here, a container is reached on its published ports.
 	}
 
-	stack := launch.Stack{Manifest: m, Inherited: call.Env}
+	stack := launch.Stack{Manifest: m}
+	if stack.Inherited, err = s.inherited(ctx, call); err != nil {
+		return env, plan, err
+	}
 	if stack.Workspace, err = s.register(ctx, place, m); err != nil {
 		return env, plan, err
 	}

@@ -75,7 +75,11 @@ func (s *Service) start(ctx context.Context, call *command.Call, target Target, 
 	if start.Workspace, err = s.register(ctx, place, m); err != nil {
 		return Workspace{}, err
 	}
-	start.Manifest, start.Env = m, []byte(strings.Join(call.Env, "\x00"))
+	env, err := s.inherited(ctx, call)
+	if err != nil {
+		return Workspace{}, err
+	}
+	start.Manifest, start.Env = m, []byte(strings.Join(env, "\x00"))
 
 	waiting, cancel := call.Waiting(ctx)
 	defer cancel()
