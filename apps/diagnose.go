@@ -98,7 +98,7 @@ func (s *Service) diagnoseEntries(ctx context.Context, call *command.Call, d *Di
 	if stack.Ports, err = ports.Leased(ctx, s.store, place.ID, m.Apps); err != nil {
 		return err
 	}
-	for i, app := range declared(m, stack.Ports, snapshot.Applications) {
+	for i, app := range declared(m, stack.Ports, snapshot) {
 		entry := &m.Apps[i]
 		plan, err := stack.Plan(entry)
 		switch {

@@ -91,17 +91,18 @@ func (s *Service) present(ctx context.Context, place Place, snapshot supervisor.
 		return Workspace{}, err
 	}
 	leased, err := ports.Leased(ctx, s.store, place.ID, m.Apps)
-	snapshot.Applications = declared(m, leased, snapshot.Applications)
+	snapshot.Applications = declared(m, leased, snapshot)
 	return workspaceOf(snapshot), err
 }
 
 // declared lists the manifest's apps, each with what is recorded of its last run.
-func declared(m *manifest.Manifest, leased ports.Table, recorded []supervisor.Application) []supervisor.Application {
+func declared(m *manifest.Manifest, leased ports.Table, recorded supervisor.Snapshot) []supervisor.Application {
 	apps := make([]supervisor.Application, len(m.Apps))
 	for i := range m.Apps {
 		entry := &m.Apps[i]
-		if n := slices.IndexFunc(recorded, func(a supervisor.Application) bool { return a.Name == entry.Name }); n >= 0 {
-			apps[i] = recorded[n]
+		apps[i].Generation = recorded.Dropped[entry.Name]
+		if n := slices.IndexFunc(recorded.Applications, func(a supervisor.Application) bool { return a.Name == entry.Name }); n >= 0 {
+			apps[i] = recorded.Applications[n]
 		}
 		apps[i].Describe(entry, leased[entry.Name])
 	}

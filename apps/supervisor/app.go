@@ -12,6 +12,7 @@ import (
 	"github.com/berth/berth/apps/manifest"
 	"github.com/berth/berth/apps/proc"
 	"github.com/berth/berth/command"
+	"github.com/berth/berth/db"
 	"github.com/berth/berth/xvfb"
 )
 
@@ -216,10 +217,15 @@ func inOrder(apps map[string]*app) []*app {
 	return shown
 }
 
-func listed(apps map[string]*app) []Application {
-	statuses := make([]Application, 0, len(apps))
+func snapshotOf(workspace db.Workspace, apps map[string]*app) Snapshot {
+	snapshot := Snapshot{Workspace: workspace, Applications: make([]Application, 0, len(apps)), Dropped: map[string]int64{}, Displays: displays(apps)}
 	for _, a := range inOrder(apps) {
-		statuses = append(statuses, a.Application)
+		snapshot.Applications = append(snapshot.Applications, a.Application)
 	}
-	return statuses
+	for name, a := range apps {
+		if a.dropped() {
+			snapshot.Dropped[name] = a.Generation
+		}
+	}
+	return snapshot
 }

@@ -77,8 +77,7 @@ func (c Client) recorded(ctx context.Context, loss *command.Error) (snapshot Sna
 		return snapshot, err
 	}
 	apps, err := loadApps(ctx, c.Store, c.WorkspaceID, loss)
-	snapshot.Applications = listed(apps)
-	return snapshot, err
+	return snapshotOf(snapshot.Workspace, apps), err
 }
 
 // Unswept reports, after Down, whether an engine that could not be reached may

@@ -57,7 +57,9 @@ func (s *supervisor) locked(do func()) {
 func (s *supervisor) snapshot(culprit *Application) reply {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return reply{Snapshot: &Snapshot{Workspace: s.workspace, Applications: listed(s.apps), Displays: displays(s.apps), Culprit: culprit}}
+	snapshot := snapshotOf(s.workspace, s.apps)
+	snapshot.Culprit = culprit
+	return reply{Snapshot: &snapshot}
 }
 
 func (s *supervisor) inspect(names []string) reply {

@@ -83,6 +83,8 @@ func (p *Port) locate(host netip.Addr) {
 type Snapshot struct {
 	Workspace    db.Workspace  `json:"workspace"`
 	Applications []Application `json:"applications"`
+	// Dropped holds the last generation of each app that the manifest had once.
+	Dropped map[string]int64 `json:"dropped,omitempty"`
 	// Listeners holds each running process's view of the ports, after Inspect.
 	Listeners map[string]ports.Listeners `json:"listeners,omitempty"`
 	// Displays holds each desktop app's display, for the generation that is listed.
