@@ -31,6 +31,8 @@ type Status struct {
 	Release string `json:"release,omitempty"`
 	// Remote is nil unless other machines are served.
 	Remote *remote.Status `json:"remote,omitempty"`
+
+	bridgeKey string
 }
 
 // Reload has a running server reread the database, and returns once what it
@@ -110,5 +112,6 @@ func exchange(conn *daemon.Conn, what verb) (Status, error) {
 	if what == askStop {
 		conn.AwaitHangUp()
 	}
+	reply.Status.bridgeKey = reply.BridgeKey
 	return reply.Status, nil
 }

@@ -32,8 +32,9 @@ type question struct {
 }
 
 type answer struct {
-	Status Status         `json:"status"`
-	Error  *command.Error `json:"error,omitempty"`
+	Status    Status         `json:"status"`
+	BridgeKey string         `json:"bridgeKey,omitempty"`
+	Error     *command.Error `json:"error,omitempty"`
 }
 
 func (s *server) control(ctx context.Context, conn *daemon.Conn) {
@@ -41,7 +42,7 @@ func (s *server) control(ctx context.Context, conn *daemon.Conn) {
 	if conn.ReceiveWithin(questionPatience, &q) != nil {
 		return
 	}
-	var reply answer
+	reply := answer{BridgeKey: s.gate.BridgeKey()}
 	if q.Verb == askReload {
 		if err := s.reload(ctx); err != nil {
 			reply.Error = command.AsError(err)

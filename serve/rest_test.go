@@ -86,6 +86,7 @@ func TestCallerHeaders(t *testing.T) {
 	const plain = `{"operator":false,"dir":"","env":["PATH=/server/bin","LANG=C"],"patience":0}`
 	f.do("POST /api/v1/command/whoami", "").want(t, 200, `{"ok":true,"data":`+plain+`}`)
 	f.do("GET /api/me", "", "Berth-Dir", "/tmp", "Berth-Path", "/bin").want(t, 200, plain)
+	f.do("POST /api/v1/command/whoami", "", "Berth-Path", "/a/clone/bin").wantFailure(t, 401, command.Forbidden)
 	for _, dir := range []string{"relative", "/%zz", "/a%00"} {
 		f.do("POST /mcp", listTools, "Berth-Dir", dir).wantFailure(t, 400, command.InvalidArguments)
 	}

@@ -104,7 +104,7 @@ func (s *Service) Bridge(ctx context.Context, caller command.Caller, toolsets []
 			if err == nil && !status.Running {
 				status, err = s.Ensure(ctx, caller, Options{})
 			}
-			return bridge.Target{URL: status.URL, Token: status.Token, PID: status.PID}, err
+			return bridge.Target{URL: status.URL, Token: status.Token, Key: status.bridgeKey, PID: status.PID}, err
 		},
 		Reads: func(tool string) bool {
 			c, failure := s.registry.Find(command.Caller{}, tool)

@@ -26,7 +26,9 @@ const maxLine = 32 << 20
 type Target struct {
 	URL   string
 	Token string
-	PID   int
+	// Key is the gate's BridgeKey.
+	Key string
+	PID int
 }
 
 // Config says where a bridge relays to.

@@ -99,6 +99,7 @@ func (u *upstream) request(ctx context.Context, message tools.Message, line []by
 	}
 	request.Header = u.header.Clone()
 	request.Header.Set("Authorization", "Bearer "+target.Token)
+	request.Header.Set(gate.KeyHeader, target.Key)
 	if revision := message.Params.Meta.Revision; revision != "" {
 		setEncoded(request.Header, mcp.HeaderProtocolVersion, revision)
 		setEncoded(request.Header, mcp.HeaderMethod, string(message.Method))

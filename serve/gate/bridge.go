@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"crypto/subtle"
 	"net/http"
 	"net/url"
 	"path/filepath"
@@ -18,6 +19,13 @@ const (
 
 	pathPrefix = "PATH="
 )
+
+// KeyHeader carries the gate's BridgeKey.
+const KeyHeader = "Berth-Bridge-Key"
+
+// BridgeKey must come with a PATH, and is told only over the control socket.
+// With the token alone, an agent could point PATH at programs that it has cloned.
+func (g *Gate) BridgeKey() string { return g.bridgeKey }
 
 // Describe returns the headers that carry a caller's folder, PATH and profile.
 func Describe(caller command.Caller) http.Header {
@@ -37,8 +45,8 @@ func Describe(caller command.Caller) http.Header {
 	return header
 }
 
-// adopt applies what Describe wrote. None of it gives the caller more rights.
-func adopt(caller *command.Caller, header http.Header, activeProfile string) error {
+// adopt applies what Describe wrote.
+func (g *Gate) adopt(caller *command.Caller, header http.Header, activeProfile string) error {
 	var path string
 	for name, value := range map[string]*string{dirHeader: &caller.Dir, pathHeader: &path, profileHeader: &caller.Profile} {
 		text, err := url.PathUnescape(header.Get(name))
@@ -51,6 +59,9 @@ func adopt(caller *command.Caller, header http.Header, activeProfile string) err
 		return command.Errorf(command.InvalidArguments, "the %s header is not an absolute path", dirHeader)
 	}
 	if path != "" {
+		if subtle.ConstantTimeCompare([]byte(header.Get(KeyHeader)), []byte(g.bridgeKey)) != 1 {
+			return unauthorized("only berth mcp-stdio may send a PATH")
+		}
 		isPath := func(entry string) bool { return strings.HasPrefix(entry, pathPrefix) }
 		caller.Env = append(slices.DeleteFunc(slices.Clone(caller.Env), isPath), pathPrefix+path)
 	}

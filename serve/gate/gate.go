@@ -4,6 +4,7 @@ package gate
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/subtle"
 	"net/http"
 	"slices"
@@ -16,10 +17,11 @@ import (
 
 // Gate is shared by all of a server's listeners.
 type Gate struct {
-	registry *command.Registry
-	env      []string
-	queue    *queue
-	grant    atomic.Pointer[grant]
+	registry  *command.Registry
+	env       []string
+	bridgeKey string
+	queue     *queue
+	grant     atomic.Pointer[grant]
 	// calls is read-locked by each call under way.
 	calls sync.RWMutex
 }
@@ -35,7 +37,7 @@ type grant struct {
 // New makes a gate whose callers get env as their environment. Accept must be
 // called before the first request.
 func New(registry *command.Registry, env []string) *Gate {
-	return &Gate{registry: registry, env: slices.Clip(env), queue: newQueue()}
+	return &Gate{registry: registry, env: slices.Clip(env), bridgeKey: rand.Text(), queue: newQueue()}
 }
 
 // Accept puts a token and the active profile in force. A change of token ends

@@ -98,7 +98,7 @@ func (t *Router) guard(w http.ResponseWriter, r *http.Request, handler Handler) 
 	}
 	caller := command.Caller{Remote: true, Env: t.gate.env, Admit: t.gate.queue.admit}
 	if t.policy == Programs {
-		if err := adopt(&caller, r.Header, grant.profile); err != nil {
+		if err := t.gate.adopt(&caller, r.Header, grant.profile); err != nil {
 			return err
 		}
 	}
