@@ -8,8 +8,9 @@ import (
 	"github.com/berth/berth/xvfb/keysym"
 )
 
-// A keysym that the layout lacks is lent one of these keycodes.
-var firstSpare, spares = xproto.Keycode(191), 12
+// A keysym that the layout lacks is lent the keycode of one of F13 to F24. Chromium
+// goes by the keycode too, so these must be keys that it knows and has no use for.
+const firstSpare, spares = xproto.Keycode(191), 12
 
 // key is a place on the keyboard.
 type key struct {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/godbus/dbus/v5"
 )
@@ -14,6 +15,7 @@ var ErrNotInstalled = errors.New("AT-SPI is not installed")
 
 const (
 	prefix     = "org.a11y.atspi."
+	registry   = prefix + "Registry"
 	properties = "org.freedesktop.DBus.Properties."
 )
 
@@ -33,10 +35,23 @@ func Enable(ctx context.Context, sessionBus string) (address string, _ error) {
 	if err == nil {
 		err = launcher.CallWithContext(ctx, properties+"Set", 0, "org.a11y.Status", "IsEnabled", dbus.MakeVariant(true)).Err
 	}
+	if err == nil {
+		err = startRegistry(ctx, address)
+	}
 	if err != nil {
 		return "", fmt.Errorf("cannot start the accessibility bus: %w", err)
 	}
 	return address, nil
+}
+
+// startRegistry must come before the apps: some toolkits look for it only once.
+func startRegistry(ctx context.Context, address string) error {
+	conn, err := dbus.Connect(address, dbus.WithContext(ctx))
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return conn.BusObject().CallWithContext(ctx, "org.freedesktop.DBus.StartServiceByName", 0, registry, uint32(0)).Err
 }
 
 // node names an accessible object, as the protocol does.
@@ -44,6 +59,11 @@ type node struct {
 	Bus  string
 	Path dbus.ObjectPath
 }
+
+// isGTK4 goes by the path, since that toolkit alone has its own. It marks only
+// its windows as showing, and knows places only within them; with no window
+// manager, they all lie at the screen's corner.
+func (n node) isGTK4() bool { return !strings.HasPrefix(string(n.Path), "/org/a11y/") }
 
 // ask sends a question without waiting, so that several share one round trip.
 func (r *reader) ask(n node, method string, args ...any) *dbus.Call {

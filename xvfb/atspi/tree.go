@@ -61,7 +61,7 @@ func Read(ctx context.Context, address string, screen image.Rectangle) (Tree, er
 	r := &reader{ctx: ctx, conn: conn, address: address, screen: screen}
 	r.workers.SetLimit(mostWorkers)
 
-	apps := r.children(node{prefix + "Registry", "/org/a11y/atspi/accessible/root"})
+	apps := r.children(node{registry, "/org/a11y/atspi/accessible/root"})
 	roots := make([]branch, len(apps))
 	for i, app := range apps {
 		r.workers.Go(func() error {
@@ -120,7 +120,7 @@ func (r *reader) descend(b *branch, n node) {
 
 func (r *reader) visit(b *branch, n node) {
 	state := answer[states](r.ask(n, prefix+"Accessible.GetState"))
-	if !state.has(showing) {
+	if !state.has(showing) && (!n.isGTK4() || !state.has(visible)) {
 		return
 	}
 	b.element = r.describe(n, state)
@@ -144,14 +144,21 @@ func (r *reader) describe(n node, state states) *Element {
 	if !offers("Component") || strings.TrimSpace(e.Name+e.Value) == "" && !state.has(focusable) && !state.has(editable) {
 		return nil
 	}
-	const onScreen = uint32(0)
-	box := answer[struct{ X, Y, Width, Height int32 }](r.ask(n, prefix+"Component.GetExtents", onScreen))
-	corner := image.Pt(int(box.X), int(box.Y))
-	e.Bounds = image.Rectangle{corner, corner.Add(image.Pt(int(box.Width), int(box.Height)))}.Intersect(r.screen)
-	if e.Bounds.Empty() {
+	if e.Bounds = r.boundsOf(n).Intersect(r.screen); e.Bounds.Empty() {
 		return nil
 	}
 	return e
+}
+
+func (r *reader) boundsOf(n node) image.Rectangle {
+	const screen, window uint32 = 0, 1
+	origin := screen
+	if n.isGTK4() {
+		origin = window
+	}
+	box := answer[struct{ X, Y, Width, Height int32 }](r.ask(n, prefix+"Component.GetExtents", origin))
+	corner := image.Pt(int(box.X), int(box.Y))
+	return image.Rectangle{corner, corner.Add(image.Pt(int(box.Width), int(box.Height)))}
 }
 
 func (r *reader) refOf(n node) string {
