@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"math"
 	"sync"
 	"time"
 
@@ -107,14 +108,20 @@ func (c *Command) check(caller Caller, raw json.RawMessage) (json.RawMessage, *E
 			}
 		}
 	}
+	for _, p := range schema().params {
+		// JSON Schema takes 200.0 for an integer, as some clients send it; Go does not.
+		if number, ok := args[p.Name].(float64); ok && p.Type == Integer && math.Abs(number) < 1<<53 {
+			raw = withMember(raw, p.Name, number)
+		}
+	}
 	if len(args) == 0 {
 		raw = json.RawMessage("{}")
 	}
 	return raw, schema().validate(args)
 }
 
-// withMember adds to a screened object without passing its numbers through float64.
-func withMember(object json.RawMessage, name, value string) json.RawMessage {
+// withMember sets a member of a screened object without passing the others through float64.
+func withMember(object json.RawMessage, name string, value any) json.RawMessage {
 	var members map[string]json.RawMessage
 	if json.Unmarshal(object, &members) != nil || members == nil {
 		members = map[string]json.RawMessage{}
@@ -161,9 +168,13 @@ func (c *Call) reply(result any, err error) (json.RawMessage, *Error) {
 
 func scrubError(scrubber redact.Scrubber, err error) *Error {
 	failure := *AsError(err)
-	failure.Message, failure.Hint = scrubber.Text(failure.Message), scrubber.Text(failure.Hint)
+	failure.Message, failure.Hint = Clip(scrubber.Text(failure.Message), maxErrorText), Clip(scrubber.Text(failure.Hint), maxErrorText)
 	if failure.Details != nil {
-		failure.Details = json.RawMessage(scrubber.JSON(must(Encode(failure.Details))))
+		details := json.RawMessage(scrubber.JSON(must(Encode(failure.Details))))
+		if len(details) > maxDetailBytes {
+			details = json.RawMessage(`{"truncated":true}`)
+		}
+		failure.Details = details
 	}
 	excerpt := failure.Excerpt
 	failure.Excerpt = nil

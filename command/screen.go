@@ -16,6 +16,10 @@ const (
 	maxDepth      = 8
 	maxCharacters = 32_768
 	maxEntries    = 100
+
+	// These keep an error within MaxReplyBytes, whatever JSON must escape in it.
+	maxErrorText   = 8_000
+	maxDetailBytes = MaxReplyBytes - 128<<10
 )
 
 // screen parses arguments, and refuses what no command takes, whatever its schema.
@@ -90,8 +94,10 @@ func screenKey(key string) *Error {
 }
 
 // clip shortens a caller's text for use in a message.
-func clip(text string) string {
-	const most = 200
+func clip(text string) string { return Clip(text, 200) }
+
+// Clip cuts text after most characters, and marks the cut.
+func Clip(text string, most int) string {
 	if runes := []rune(text); len(runes) > most {
 		return string(runes[:most]) + "…"
 	}

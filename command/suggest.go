@@ -9,12 +9,17 @@ import (
 
 // DidYouMean is the hint for a misspelt name. It is empty if no known name is near.
 func DidYouMean(name string, known []string) (hint string) {
-	if name != clip(name) {
+	// The distance costs the product of the two lengths.
+	const longest = 64
+	if len(name) > longest {
 		return ""
 	}
 	name = strings.ToLower(name)
 	best := max(2, len(name)/3) + 1
 	for _, candidate := range known {
+		if len(candidate) > longest {
+			continue
+		}
 		lower := strings.ToLower(candidate)
 		distance := levenshtein.ComputeDistance(name, lower)
 		if len(name) >= 3 && strings.HasPrefix(lower, name) {
