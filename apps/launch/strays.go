@@ -26,19 +26,24 @@ func Strays(root string, m *manifest.Manifest) (strays []manifest.Problem) {
 		app := &m.Apps[i]
 		declared, _ := readDeclared(root, app, nil) // A launch reports that.
 		for _, name := range slices.Sorted(maps.Keys(declared)) {
-			strays = append(strays, straysIn(m, app, name, declared[name])...)
+			strays = appendStrays(strays, m, app, name, declared[name])
 		}
-		strays = append(strays, straysIn(m, app, "the command", strings.Join(app.Command, " "))...)
+		strays = appendStrays(strays, m, app, "the command", strings.Join(app.Command, " "))
 	}
 	return strays
 }
 
-func straysIn(m *manifest.Manifest, app *manifest.App, where, value string) (strays []manifest.Problem) {
+func appendStrays(strays []manifest.Problem, m *manifest.Manifest, app *manifest.App, where, value string) []manifest.Problem {
 	if !strings.ContainsAny(value, ":=") {
-		return nil
+		return strays
 	}
+	seen := map[int]bool{}
 	for _, match := range loopbackPort().FindAllStringSubmatch(value, -1) {
 		number, _ := strconv.Atoi(match[1])
+		if seen[number] || len(strays) == manifest.MaxProblems {
+			continue
+		}
+		seen[number] = true
 		owner, port := defaultOwner(m, app, number)
 		if owner == nil || owner == app && app.Kind == manifest.Container {
 			continue
@@ -46,7 +51,7 @@ func straysIn(m *manifest.Manifest, app *manifest.App, where, value string) (str
 		strays = append(strays, manifest.Problem{
 			Line:    app.Line,
 			Key:     app.Key,
-			Message: fmt.Sprintf("%s of %s points at localhost:%d, but %s runs on a port of this workspace's own", where, app.Name, number, owner.Name),
+			Message: fmt.Sprintf("%.200s of %s points at localhost:%d, but %s runs on a port of this workspace's own", where, app.Name, number, owner.Name),
 			Hint:    strayFix(app, owner, port),
 		})
 	}

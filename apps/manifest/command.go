@@ -36,7 +36,14 @@ func (e *entry) readArguments(n node) (args []string) {
 			n.fault(refused.hint, "has %s, but is launched directly and not by a shell", refused.what)
 		}
 	}
-	e.templates = append(e.templates, template{n, strings.Join(args, " ")})
+	for i, arg := range args {
+		if strings.Contains(arg, "{{") {
+			e.templates = append(e.templates, template{n, arg})
+		}
+		if strings.HasSuffix(arg, "{{") && i+2 < len(args) && IsVariable(args[i+1]) && strings.HasPrefix(args[i+2], "}}") {
+			n.fault("write {{"+args[i+1]+"}}", "has spaces in a placeholder, which split it into three arguments")
+		}
+	}
 	return args
 }
 
@@ -124,6 +131,11 @@ func literalText(parts []syntax.WordPart, doubleQuoted bool) (string, *refusal) 
 func unescape(text string, doubleQuoted bool) string {
 	var out strings.Builder
 	for i := 0; i < len(text); i++ {
+		// The parser leaves in a line continuation that follows an escaped backslash.
+		if strings.HasPrefix(text[i:], "\\\n") {
+			i++
+			continue
+		}
 		if text[i] == '\\' && i+1 < len(text) && (!doubleQuoted || strings.IndexByte("$`\"\\", text[i+1]) >= 0) {
 			i++
 		}

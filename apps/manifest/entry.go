@@ -2,11 +2,13 @@ package manifest
 
 import (
 	"cmp"
-	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // section is an array of entries at the root of the file.
@@ -30,6 +32,7 @@ type entry struct {
 	App
 	fields       *object
 	name         node
+	normalName   string
 	dependencies []node
 	// templates are the texts that may hold placeholders.
 	templates []template
@@ -57,6 +60,7 @@ func readEntry(fields *object, s section) *entry {
 		ReadyTimeout: readSeconds(fields.get("readyTimeout"), 120, 0.01),
 		StopTimeout:  readSeconds(fields.get("stopTimeout"), 10, 0),
 	}
+	e.normalName = norm.NFC.String(e.Name)
 	e.readEnvironment()
 	s.read(e)
 	fields.warnOfUnknown()
@@ -123,6 +127,10 @@ func (e *entry) readContainer() {
 
 func (e *entry) readEnvironment() {
 	for _, item := range e.fields.get("environmentFiles").oneOrMany() {
+		if len(e.EnvironmentFiles) == maxEnvFiles {
+			item.fault("", "is past the limit of %d env files", maxEnvFiles)
+			break
+		}
 		if item.is(`"`, "a string") {
 			e.EnvironmentFiles = append(e.EnvironmentFiles, localPath(item, item.text()))
 		}
@@ -163,7 +171,9 @@ func readRestart(n node) RestartPolicy {
 
 func readPattern(n node) string {
 	pattern := n.text()
-	if _, err := regexp.Compile(pattern); err != nil {
+	if utf8.RuneCountInString(pattern) > maxPatternLength {
+		n.fault("", "is over %d characters", maxPatternLength)
+	} else if _, err := syntax.Parse(pattern, syntax.Perl); err != nil {
 		n.fault(`it is a regular expression; put \\ before a character that is meant as it is`, "%.200v", err)
 	}
 	return pattern

@@ -6,19 +6,32 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/tailscale/hujson"
 
 	"github.com/berth/berth/apps/textfile"
+	"github.com/berth/berth/command"
 )
 
 // The limits of a manifest, beside its size.
 const (
-	maxApps       = 200
-	maxPorts      = 32
-	maxNameLength = 200
-	// maxProblems keeps the report of a file that is not a manifest readable.
-	maxProblems = 200
+	maxApps          = 200
+	maxPorts         = 32
+	maxEnvFiles      = 32
+	maxNameLength    = 200
+	maxPatternLength = 1_000
+	// maxBrackets bounds the nesting. The JSON parser recurses, and a stack that
+	// overflows ends the whole process.
+	maxBrackets = 20_000
+)
+
+// The limits of a report, which keep that of a hostile file quick and small.
+const (
+	// MaxProblems bounds the faults, and the warnings.
+	MaxProblems      = 200
+	maxSuggestions   = 20
+	maxMessageLength = 300
 )
 
 // Problem is something wrong at one place in the file.
@@ -61,10 +74,16 @@ func Load(root string) (*Manifest, Report) {
 
 // Parse is Load for a manifest's text.
 func Parse(root, text string) (*Manifest, Report) {
+	if strings.TrimSpace(text) == "" {
+		return nil, Report{Faults: []Problem{{Message: "is empty"}}}
+	}
+	if strings.Count(text, "[")+strings.Count(text, "{") > maxBrackets {
+		return nil, Report{Faults: []Problem{{Message: fmt.Sprintf("is past the limit of %d opening brackets", maxBrackets)}}}
+	}
 	// A comment on the last line needs its line end.
 	document, err := hujson.Parse([]byte(text + "\n"))
 	if err != nil {
-		return nil, Report{Faults: []Problem{syntaxProblem(err)}}
+		return nil, Report{Faults: []Problem{syntaxProblem(text, err)}}
 	}
 	c := newChecker(root, text)
 	m := readManifest(node{checker: c, value: document.Value, offset: document.StartOffset})
@@ -77,16 +96,23 @@ func Parse(root, text string) (*Manifest, Report) {
 	return m, c.Report
 }
 
-func syntaxProblem(err error) Problem {
+func syntaxProblem(text string, err error) Problem {
 	var line, column int
 	if _, scanErr := fmt.Sscanf(err.Error(), "hujson: line %d, column %d:", &line, &column); scanErr != nil {
 		return Problem{Message: "is not valid JSON"}
 	}
-	cause := []rune(cmp.Or(errors.Unwrap(err), err).Error())
+	cause, hint := cmp.Or(errors.Unwrap(err), err).Error(), "look for a missing comma, bracket or straight double quote there or just before"
+	// The parser quotes the string, which may be a password.
+	if quoted, ok := strings.CutPrefix(cause, `invalid literal: "`); ok {
+		cause = "a string runs past the end of its line"
+		if !strings.Contains(quoted, "\n") {
+			cause, hint = "a string has a lone backslash or a control character", `write \\ for a backslash, \t for a tab, and / in a path`
+		}
+	}
 	return Problem{
-		Line:    line,
-		Message: fmt.Sprintf("is not valid JSON at column %d: %s", column, string(cause[:min(len(cause), 80)])),
-		Hint:    "look for a missing comma, bracket or straight double quote there or just before",
+		Line:    min(line, 1+strings.Count(strings.TrimSuffix(text, "\n"), "\n")),
+		Message: fmt.Sprintf("is not valid JSON at column %d: %s", column, command.Clip(cause, 80)),
+		Hint:    hint,
 	}
 }
 

@@ -5,15 +5,15 @@ import (
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
-
-	"github.com/berth/berth/command"
 )
 
 // SameName reports whether two names are the same to someone who types them.
 func SameName(a, b string) bool { return strings.EqualFold(norm.NFC.String(a), norm.NFC.String(b)) }
 
+// findEntry matches as SameName does, but normalises each name only once.
 func findEntry(entries []*entry, name string) *entry {
-	if i := slices.IndexFunc(entries, func(e *entry) bool { return SameName(e.Name, name) }); i >= 0 {
+	name = norm.NFC.String(name)
+	if i := slices.IndexFunc(entries, func(e *entry) bool { return strings.EqualFold(e.normalName, name) }); i >= 0 {
 		return entries[i]
 	}
 	return nil
@@ -44,12 +44,12 @@ func linkDependencies(entries []*entry) {
 			continue
 		}
 		for _, n := range e.dependencies {
-			if len(n.Faults) == maxProblems || !n.is(`"`, "the name of an entry") {
+			if len(n.Faults) == MaxProblems || !n.is(`"`, "the name of an entry") {
 				continue
 			}
 			name := n.text()
 			if other := findEntry(entries, name); other == nil {
-				n.fault(command.DidYouMean(name, names), "no entry is named %.200q", name)
+				n.fault(n.suggest(name, names), "no entry is named %.200q", name)
 			} else if !slices.Contains(e.DependsOn, other.Name) {
 				e.DependsOn, edges[e] = append(e.DependsOn, other.Name), append(edges[e], edge{other, n})
 			}
@@ -65,7 +65,7 @@ func linkDependencies(entries []*entry) {
 		visited[e], path = true, append(path, e.Name)
 		for _, next := range edges[e] {
 			if start := slices.Index(path, next.to.Name); start >= 0 {
-				next.at.fault("remove one of these dependencies", "makes a cycle: %.400s → %s", strings.Join(path[start:], " → "), next.to.Name)
+				next.at.fault("remove one of these dependencies", "makes a cycle: %s → %s", strings.Join(path[start:], " → "), next.to.Name)
 			}
 			visit(next.to, path)
 		}

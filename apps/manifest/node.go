@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -14,8 +15,9 @@ import (
 // checker gathers the problems of one file.
 type checker struct {
 	Report
-	root     string
-	lineEnds []int
+	root        string
+	lineEnds    []int
+	suggestions int
 }
 
 func newChecker(root, text string) *checker {
@@ -42,9 +44,18 @@ func (n node) fault(hint, format string, args ...any) { n.note(&n.Faults, hint, 
 func (n node) warn(hint, format string, args ...any)  { n.note(&n.Warnings, hint, format, args...) }
 
 func (n node) note(list *[]Problem, hint, format string, args ...any) {
-	if len(*list) < maxProblems {
-		*list = append(*list, Problem{Line: n.line(), Key: n.key, Message: fmt.Sprintf(format, args...), Hint: hint})
+	if len(*list) < MaxProblems {
+		message := command.Clip(fmt.Sprintf(format, args...), maxMessageLength)
+		*list = append(*list, Problem{Line: n.line(), Key: n.key, Message: message, Hint: command.Clip(hint, maxMessageLength)})
 	}
+}
+
+// suggest is the hint for a misspelt name. Each costs a comparison with every known one.
+func (c *checker) suggest(name string, known []string) string {
+	if c.suggestions++; c.suggestions > maxSuggestions {
+		return ""
+	}
+	return command.DidYouMean(name, known)
 }
 
 func (n node) line() int {
@@ -110,7 +121,7 @@ func (n node) number(absent, least, most float64) float64 {
 	if !n.is("0", "a number, with no quotes") {
 		return absent
 	}
-	number := n.literal().Float()
+	number, _ := strconv.ParseFloat(string(n.literal()), 64) // One that overflows is infinite.
 	if number < least || number > most {
 		n.fault("", "must be from %v to %v", least, most)
 		return absent
@@ -178,10 +189,7 @@ func (n node) object() (*object, bool) {
 }
 
 func (o *object) keyOf(name string) string {
-	if runes := []rune(name); len(runes) > maxNameLength {
-		name = string(runes[:maxNameLength]) + "…"
-	}
-	return strings.TrimPrefix(o.key+"."+name, ".")
+	return strings.TrimPrefix(o.key+"."+command.Clip(name, maxNameLength), ".")
 }
 
 // get finds a member in any letter case.
@@ -210,8 +218,8 @@ func (o *object) required(name string) node {
 
 func (o *object) warnOfUnknown() {
 	for _, m := range o.members {
-		if len(o.Warnings) < maxProblems && !slices.ContainsFunc(o.known, func(name string) bool { return strings.EqualFold(name, m.name) }) {
-			m.warn(command.DidYouMean(m.name, o.known), "is not a known key here, and is ignored")
+		if len(o.Warnings) < MaxProblems && !slices.ContainsFunc(o.known, func(name string) bool { return strings.EqualFold(name, m.name) }) {
+			m.warn(o.suggest(m.name, o.known), "is not a known key here, and is ignored")
 		}
 	}
 }

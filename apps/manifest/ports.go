@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/berth/berth/command"
 )
 
 func readPorts(n node) (ports []Port) {
@@ -34,6 +32,8 @@ func readPorts(n node) (ports []Port) {
 		}
 		switch {
 		case port.Variable == "":
+		case len(port.Variable) > maxNameLength:
+			variable.fault("", "is over %d characters", maxNameLength)
 		case !IsVariable(port.Variable):
 			variable.fault("use letters, digits and _, and do not start with a digit", "is not the name of a variable")
 		case slices.ContainsFunc(ports, func(other Port) bool { return other.Variable == port.Variable }):
@@ -137,11 +137,11 @@ func checkPlaceholders(m *Manifest, entries []*entry) {
 		for _, t := range e.templates {
 			substitute(t.text, "{{", "}}", func(name string) (string, bool) {
 				switch _, known := visible[name]; {
-				case known || !IsVariable(name) || len(name) > maxNameLength || len(t.at.Warnings) == maxProblems:
+				case known || !IsVariable(name) || len(name) > maxNameLength || len(t.at.Warnings) == MaxProblems:
 				case slices.Contains(declared, name):
 					t.at.warn("give each of those ports a variable of its own", "{{%s}} is left as it is, because several other entries declare it", name)
 				default:
-					t.at.warn(command.DidYouMean(name, declared), "{{%s}} is left as it is, because no port has that variable", name)
+					t.at.warn(t.at.suggest(name, declared), "{{%s}} is left as it is, because no port has that variable", name)
 				}
 				return "", false
 			})
