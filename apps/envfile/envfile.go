@@ -5,6 +5,7 @@ package envfile
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/berth/berth/apps/textfile"
 )
@@ -55,8 +56,10 @@ func assignment(text string) (v Var, rest, reason string) {
 	v.Name = words[0]
 
 	value := strings.TrimLeftFunc(right, unicode.IsSpace)
-	if value == "" || value[0] != '"' && value[0] != '\'' {
-		v.Value = strings.TrimSpace(withoutComment(right))
+	if value == "" || strings.IndexByte("\"'`", value[0]) < 0 {
+		if v.Value = strings.TrimSpace(withoutComment(right)); inCurlyQuotes(v.Value) {
+			return v, "", "has curly quotes around its value; use straight ones"
+		}
 		return v, rest, ""
 	}
 	v.Value, rest, found = unquote(text[len(line)-len(value):])
@@ -64,10 +67,25 @@ func assignment(text string) (v Var, rest, reason string) {
 		return v, "", "opens a quote that is never closed"
 	}
 	trailing, rest, _ := strings.Cut(rest, "\n")
-	if trailing = strings.TrimSpace(trailing); trailing != "" && trailing[0] != '#' {
-		return v, "", "has text after its closing quote"
+	// In "a"#b" the "#" is part of a value that has a quote in it.
+	inValue := strings.HasPrefix(trailing, "#") && strings.Contains(trailing, value[:1])
+	if trailing = strings.TrimSpace(trailing); inValue || trailing != "" && trailing[0] != '#' {
+		return v, "", "has text after its closing quote; put a value that holds quotes in the other kind"
 	}
 	return v, rest, ""
+}
+
+// inCurlyQuotes knows the work of an editor that turns quotes into typographic ones.
+func inCurlyQuotes(value string) bool {
+	first, size := utf8.DecodeRuneInString(value)
+	last, _ := utf8.DecodeLastRuneInString(value[size:])
+	return strings.ContainsRune("“”„‘’", first) && strings.ContainsRune(`“”‘’"'`, last)
+}
+
+// isWindowsPath reports whether text starts as C:\temp does, with a backslash
+// that was not doubled and so is no escape.
+func isWindowsPath(text string) bool {
+	return len(text) > 3 && unicode.IsLetter(rune(text[0])) && text[1:3] == `:\` && text[3] != '\\' && text[3] != '"'
 }
 
 func validName(name string) bool {
@@ -92,12 +110,13 @@ func unquote(text string) (value, rest string, closed bool) {
 	const escapes, meanings = `nrt"\$`, "\n\r\t\"\\$"
 	var out strings.Builder
 	quote := text[0]
+	escaping := quote == '"' && !isWindowsPath(text[1:])
 	for i := 1; i < len(text); i++ {
 		c := text[i]
 		if c == quote {
 			return out.String(), text[i+1:], true
 		}
-		if c == '\\' && quote == '"' && i+1 < len(text) {
+		if c == '\\' && escaping && i+1 < len(text) {
 			if n := strings.IndexByte(escapes, text[i+1]); n >= 0 {
 				c = meanings[n]
 				i++
