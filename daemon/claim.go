@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"sync"
+	"time"
 
 	"github.com/berth/berth/home"
 )
@@ -79,6 +80,7 @@ func (c *Claim) Serve(ctx context.Context, handle func(*Conn)) {
 			return
 		}
 		if err != nil {
+			time.Sleep(10 * time.Millisecond) // With no descriptor left, it fails again at once.
 			continue
 		}
 		handlers.Go(func() {

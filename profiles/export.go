@@ -73,6 +73,8 @@ func readExport(call *command.Call, file string) (export Export, err error) {
 		return export, command.Errorf(command.PreconditionFailed, "%s was written by a newer berth", file).WithHint("upgrade berth")
 	case err != nil:
 		return export, command.Errorf(command.InvalidArguments, "%s is not an exported profile: %.200v", file, err)
+	case strings.TrimSpace(text[decoder.InputOffset():]) != "":
+		return export, command.Errorf(command.InvalidArguments, "%s has more after its profile", file).WithHint("import one profile at a time")
 	case export.Format != exportFormat:
 		return export, command.Errorf(command.InvalidArguments, `%s is not an exported profile: it has no "format"`, file)
 	}
