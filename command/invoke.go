@@ -49,7 +49,7 @@ func (r *Registry) Invoke(ctx context.Context, caller Caller, name string, args 
 		err = r.reload(ctx)
 	}
 	data, failure := call.reply(result, err)
-	r.record(ctx, call, c.recordable(args), failure)
+	r.record(ctx, call, c.schemaFor(caller).recordable(args), failure)
 	return data, failure
 }
 
@@ -89,26 +89,30 @@ func (r *Registry) accept(ctx context.Context, caller Caller, name string, raw j
 	return c, &Call{Caller: caller, Command: &c.Spec, began: time.Now()}, args, failure
 }
 
+func (c *Command) schemaFor(caller Caller) *inputSchema {
+	if caller.Operator {
+		return c.operatorSchema()
+	}
+	return c.agentSchema()
+}
+
 func (c *Command) check(caller Caller, raw json.RawMessage) (json.RawMessage, *Error) {
 	args, failure := screen(raw)
 	if failure != nil {
 		return nil, failure
 	}
-	schema := c.agentSchema
-	if caller.Operator {
-		schema = c.operatorSchema
-	}
+	schema := c.schemaFor(caller)
 	// An agent may have moved on since its bridge started, so a remote write
 	// never falls back on the folder.
 	if caller.Dir != "" && (c.Risk == Read || !caller.Remote) {
-		for _, p := range schema().params {
+		for _, p := range schema.params {
 			if _, given := args[p.Name]; p.Here && !given {
 				args[p.Name] = caller.Dir
 				raw = withMember(raw, p.Name, caller.Dir)
 			}
 		}
 	}
-	for _, p := range schema().params {
+	for _, p := range schema.params {
 		// JSON Schema takes 200.0 for an integer, as some clients send it; Go does not.
 		if number, ok := args[p.Name].(float64); ok && p.Type == Integer && math.Abs(number) < 1<<53 {
 			raw = withMember(raw, p.Name, number)
@@ -117,7 +121,7 @@ func (c *Command) check(caller Caller, raw json.RawMessage) (json.RawMessage, *E
 	if len(args) == 0 {
 		raw = json.RawMessage("{}")
 	}
-	return raw, schema().validate(args)
+	return raw, schema.validate(args)
 }
 
 // withMember sets a member of a screened object without passing the others through float64.
@@ -185,8 +189,8 @@ func scrubError(scrubber redact.Scrubber, err error) *Error {
 }
 
 // recordable leaves out the arguments that are private.
-func (c *Command) recordable(args json.RawMessage) json.RawMessage {
-	for _, p := range c.Params() {
+func (in *inputSchema) recordable(args json.RawMessage) json.RawMessage {
+	for _, p := range in.params {
 		if p.private {
 			args = withMember(args, p.Name, "(not recorded)")
 		}

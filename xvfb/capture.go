@@ -58,15 +58,12 @@ func (c *Conn) grab(r image.Rectangle) (picture.Frame, error) {
 }
 
 func (c *Conn) shareMemory() error {
-	file, err := anonymousFile()
+	size := c.Width * c.Height * picture.BytesPerPixel
+	file, err := anonymousFile(size)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	size := c.Width * c.Height * picture.BytesPerPixel
-	if err := file.Truncate(int64(size)); err != nil {
-		return err
-	}
 	if c.camera.segment, err = shm.NewSegId(c.x); err != nil {
 		return err
 	}

@@ -67,6 +67,7 @@ func Dial(address Address) (*Conn, error) {
 		unix.Close()
 		return nil, explain(err)
 	}
+	c.socket.batchInput(c.x.Extensions[testExtension])
 	xproto.ChangeWindowAttributes(c.x, c.root, xproto.CwEventMask, []uint32{xproto.EventMaskSubstructureNotify})
 	go c.listen()
 	return c, nil

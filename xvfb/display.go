@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"image"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -149,6 +150,15 @@ func (d *Display) Wait(ctx context.Context) error {
 	case <-ctx.Done():
 		return nil
 	}
+}
+
+// Retire refuses all further input, and leaves the display up for its app to exit on.
+func (d *Display) Retire() { os.Remove(d.turnFile()) }
+
+// Retired reports whether the display has been retired or closed.
+func (a Address) Retired() bool {
+	_, err := os.Stat(a.turnFile())
+	return err != nil
 }
 
 // Answers reports whether the X server takes a connection.

@@ -30,14 +30,15 @@ func (h *Hand) focusForKeys() {
 	}
 	var noted [4]byte
 	_, _ = h.turn.ReadAt(noted[:], 0) // It is empty at first.
-	if binary.LittleEndian.Uint32(noted[:]) != uint32(top) || h.conn.focused() == xproto.WindowNone {
+	if binary.LittleEndian.Uint32(noted[:]) != uint32(top) || h.focus <= xproto.InputFocusPointerRoot {
 		h.giveFocus(top, top)
 	}
 }
 
 func (h *Hand) giveFocus(window, top xproto.Window) {
-	if h.conn.focused() != window {
+	if h.focus != window && h.conn.topLevelOf(h.focus) != window {
 		xproto.SetInputFocus(h.conn.x, xproto.InputFocusPointerRoot, window, xproto.TimeCurrentTime)
+		h.focus = window
 	}
 	_, _ = h.turn.WriteAt(binary.LittleEndian.AppendUint32(nil, uint32(top)), 0) // On a full disk, keys go to the top window.
 }
@@ -58,7 +59,12 @@ func (c *Conn) focused() xproto.Window {
 	if err != nil {
 		return xproto.WindowNone
 	}
-	for window := focus.Focus; window > xproto.InputFocusPointerRoot; {
+	return c.topLevelOf(focus.Focus)
+}
+
+func (c *Conn) topLevelOf(window xproto.Window) xproto.Window {
+	defer c.guard()()
+	for window > xproto.InputFocusPointerRoot {
 		tree, err := xproto.QueryTree(c.x, window).Reply()
 		if err != nil {
 			break

@@ -26,6 +26,7 @@ type Hand struct {
 	keys     map[xproto.Keycode]bool
 	buttons  map[Button]bool
 	capsLock bool
+	focus    xproto.Window
 	layout   layout
 }
 
@@ -83,6 +84,7 @@ func (c *Conn) takeTurn(ctx context.Context) (*os.File, error) {
 func (h *Hand) learnWhatIsDown() error {
 	defer h.conn.guard()()
 	askedKeys, askedPointer := xproto.QueryKeymap(h.conn.x), xproto.QueryPointer(h.conn.x, h.conn.root)
+	askedFocus := xproto.GetInputFocus(h.conn.x)
 	keymap, err := askedKeys.Reply()
 	if err != nil {
 		return err
@@ -91,6 +93,11 @@ func (h *Hand) learnWhatIsDown() error {
 	if err != nil {
 		return err
 	}
+	focus, err := askedFocus.Reply()
+	if err != nil {
+		return err
+	}
+	h.focus = focus.Focus
 	for code := range 8 * len(keymap.Keys) {
 		if keymap.Keys[code/8]>>(code%8)&1 != 0 {
 			h.keys[xproto.Keycode(code)] = true

@@ -7,4 +7,4 @@ import (
 	"os"
 )
 
-func anonymousFile() (*os.File, error) { return nil, errors.ErrUnsupported }
+func anonymousFile(int) (*os.File, error) { return nil, errors.ErrUnsupported }

@@ -13,7 +13,7 @@ import (
 )
 
 // socket gives xgb what it lacks: a cookie from anywhere but the environment,
-// and a way to pass a file.
+// a way to pass a file, and fewer system calls.
 type socket struct {
 	*net.UnixConn
 	reader *bufio.Reader
@@ -23,24 +23,40 @@ type socket struct {
 	greeted bool
 	// enclosed goes along with the next request.
 	enclosed *os.File
+	// Requests with inputOpcode wait in pending for the next other one. So a key
+	// goes out with its release, even if this process is killed.
+	inputOpcode byte
+	pending     []byte
 }
 
 func (s *socket) Read(p []byte) (int, error) { return s.reader.Read(p) }
 
-func (s *socket) Write(request []byte) (int, error) {
+func (s *socket) Write(request []byte) (_ int, err error) {
 	s.mu.Lock()
-	greeted, enclosed := s.greeted, s.enclosed
-	s.greeted, s.enclosed = true, nil
-	s.mu.Unlock()
+	defer s.mu.Unlock()
 	switch {
-	case !greeted:
-		_, err := s.UnixConn.Write(greeting(s.cookie))
-		return len(request), err
-	case enclosed != nil:
-		n, _, err := s.WriteMsgUnix(request, syscall.UnixRights(int(enclosed.Fd())), nil)
-		return n, err
+	case !s.greeted:
+		_, err = s.UnixConn.Write(greeting(s.cookie))
+		s.greeted = true
+	case request[0] == s.inputOpcode:
+		s.pending = append(s.pending, request...)
+	case s.enclosed != nil:
+		if len(s.pending) > 0 {
+			_, _ = s.UnixConn.Write(s.pending) // The next write would fail too.
+		}
+		_, _, err = s.WriteMsgUnix(request, syscall.UnixRights(int(s.enclosed.Fd())), nil)
+		s.enclosed, s.pending = nil, s.pending[:0]
+	default:
+		_, err = s.UnixConn.Write(append(s.pending, request...))
+		s.pending = s.pending[:0]
 	}
-	return s.UnixConn.Write(request)
+	return len(request), err
+}
+
+func (s *socket) batchInput(opcode byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.inputOpcode = opcode
 }
 
 func (s *socket) enclose(file *os.File) {

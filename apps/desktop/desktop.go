@@ -5,13 +5,10 @@
 package desktop
 
 import (
-	"sync"
-
 	"github.com/berth/berth/apps"
 	"github.com/berth/berth/command"
 	"github.com/berth/berth/db"
 	"github.com/berth/berth/home"
-	"github.com/berth/berth/xvfb"
 )
 
 // Route is the stem of the resource routes.
@@ -22,15 +19,12 @@ type Service struct {
 	home  home.Dir
 	store *db.DB
 	apps  *apps.Service
-
-	mu sync.Mutex
-	// conns holds the server's connections, by their displays' cookies.
-	conns map[string]*xvfb.Conn
+	links links
 }
 
 // New returns the service for a state folder.
 func New(dir home.Dir, store *db.DB, workspaces *apps.Service) *Service {
-	return &Service{home: dir, store: store, apps: workspaces, conns: map[string]*xvfb.Conn{}}
+	return &Service{home: dir, store: store, apps: workspaces, links: links{byApp: map[linkKey]link{}}}
 }
 
 // Commands lists the commands, in the order in which help shows them.

@@ -68,7 +68,12 @@ func (s *Service) inspectCommand() *command.Command {
 		Description: "Gives the generation and the refs that input tools take.",
 		Examples:    []string{"berth desktop inspect editor"},
 	}), func(ctx context.Context, call *command.Call, in Target) (Inspection, error) {
+		now, err := s.ScreenOf(ctx, call, in)
+		if err != nil {
+			return Inspection{}, err
+		}
 		return onScreen(ctx, s, call, in, nil, func(ctx context.Context, on session) (Inspection, error) {
+			on.State = now.State
 			seen, err := on.inspect(ctx)
 			return seen.within(command.MaxReplyBytes / 2), err
 		})

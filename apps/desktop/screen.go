@@ -3,7 +3,6 @@ package desktop
 import (
 	"context"
 	"errors"
-	"maps"
 	"net/http"
 	"strings"
 
@@ -94,71 +93,6 @@ func (s Screen) Address() (xvfb.Address, error) {
 	}
 	return xvfb.Address{}, command.Errorf(command.PreconditionFailed, "%s has no display: it is %s", s.Application, strings.ToLower(string(s.State))).
 		WithHint("berth up, or start_workspace, starts it")
-}
-
-// session is one call's use of a display.
-type session struct {
-	Screen
-	call *command.Call
-	conn *xvfb.Conn
-}
-
-// onScreen runs work on an app's display, within the caller's patience. A
-// generation, if one is given, must be the current one. The cookie keeps it so:
-// a connection made with it cannot reach a later launch.
-func onScreen[Out any](ctx context.Context, s *Service, call *command.Call, target Target, generation *int64,
-	work func(context.Context, session) (Out, error)) (none Out, _ error) {
-	ctx, cancel := call.Waiting(ctx)
-	defer cancel()
-	screen, err := s.ScreenOf(ctx, call, target)
-	if err != nil {
-		return none, err
-	}
-	if generation != nil && *generation != screen.Generation {
-		return none, command.Errorf(command.StaleGeneration, "%s is at generation %d, not %d; nothing was sent", screen.Application, screen.Generation, *generation).
-			WithHint("it has restarted, so look at it again first").WithDetails(screen.Launch)
-	}
-	address, err := screen.Address()
-	if err != nil {
-		return none, err
-	}
-	dial := xvfb.Dial
-	if call.Remote {
-		dial = s.shared
-	}
-	conn, err := dial(address)
-	if err != nil {
-		return none, screen.explain(err)
-	}
-	if !call.Remote {
-		defer conn.Close()
-	}
-	result, err := work(ctx, session{screen, call, conn})
-	return result, screen.explain(err)
-}
-
-// shared returns the server's connection to a display, which ends when that does.
-func (s *Service) shared(address xvfb.Address) (*xvfb.Conn, error) {
-	key := string(address.Cookie)
-	s.mu.Lock()
-	maps.DeleteFunc(s.conns, func(_ string, conn *xvfb.Conn) bool { return conn.Ended() })
-	conn := s.conns[key]
-	s.mu.Unlock()
-	if conn != nil {
-		return conn, nil
-	}
-	conn, err := xvfb.Dial(address) // Not under the mutex, since a display can be frozen.
-	if err != nil {
-		return nil, err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.conns[key] == nil {
-		s.conns[key] = conn
-	} else {
-		conn.Close()
-	}
-	return s.conns[key], nil
 }
 
 func (s Screen) explain(err error) error {

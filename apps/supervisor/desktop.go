@@ -49,6 +49,7 @@ func (r *run) runDesktop(plan launch.Plan) outcome {
 
 func (r *run) attendOn(display *xvfb.Display, plan launch.Plan) outcome {
 	r.tell(func(a *app) { a.display = &display.Address })
+	defer context.AfterFunc(r.ctx, display.Retire)()
 	r.lost = make(chan error, 1)
 	ctx, stopWatching := context.WithCancel(context.Background())
 	var (

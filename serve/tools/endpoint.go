@@ -35,6 +35,7 @@ type endpoint struct {
 // exchange is one request, as it reaches a tool through mcp-go.
 type exchange struct {
 	request  *gate.Request
+	reply    imageWriter
 	toolsets []command.Toolset
 }
 
@@ -74,7 +75,7 @@ func (e *endpoint) offered(ctx context.Context, all []mcp.Tool) []mcp.Tool {
 }
 
 func (e *endpoint) serve(w http.ResponseWriter, r *gate.Request) error {
-	current := &exchange{request: r}
+	current := &exchange{request: r, reply: imageWriter{ResponseWriter: w}}
 	for name := range strings.FieldsFuncSeq(r.PathValue("toolsets"), func(c rune) bool { return c == ',' }) {
 		if !slices.Contains(command.Toolsets(), command.Toolset(name)) {
 			return gate.NoRoute()
@@ -99,7 +100,7 @@ func (e *endpoint) serve(w http.ResponseWriter, r *gate.Request) error {
 	inner := r.WithContext(ctx)
 	inner.Body = io.NopCloser(bytes.NewReader(r.JSON))
 	inner.Header.Del(mcp.HeaderSessionID)
-	e.transport.ServeHTTP(w, inner)
+	e.transport.ServeHTTP(&current.reply, inner)
 	if answered := message.ID == nil || w.Header().Get("Content-Type") != ""; !answered {
 		return r.Interrupted()
 	}

@@ -3,7 +3,6 @@ package tools
 
 import (
 	"context"
-	"encoding/base64"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -79,7 +78,7 @@ func (e *endpoint) call(ctx context.Context, call mcp.CallToolRequest) (*mcp.Cal
 	result := mcp.NewToolResultText(string(data))
 	if png := request.Caller.Canvas.PNG; png != nil {
 		// Some clients drop an image that comes with structuredContent.
-		result.Content = slices.Insert(result.Content, 0, mcp.Content(mcp.NewImageContent(base64.StdEncoding.EncodeToString(png), "image/png")))
+		result.Content = slices.Insert(result.Content, 0, exchangeOf(ctx).reply.block(png))
 	} else if data[0] == '{' {
 		result.RawStructuredContent = data
 	}
