@@ -18,6 +18,7 @@ func groupSummary(word string) string {
 	return map[string]string{
 		"apps":    "Run and inspect workspaces' apps",
 		"desktop": "See and drive desktop apps",
+		"hosts":   "Save SSH hosts, and clone onto them",
 		"ports":   "Inspect leased ports",
 		"profile": "Keep separate sets of settings",
 		"tickets": "Give and revoke browser access to apps",

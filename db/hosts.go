@@ -60,6 +60,18 @@ func (d *DB) AddHost(ctx context.Context, profile string, host HostDefinition) e
 	return d.write(ctx, func(tx *sql.Tx) error { return addHost(tx, profile, host, false) })
 }
 
+// ImportHosts saves the hosts of a file, all or none.
+func (d *DB) ImportHosts(ctx context.Context, profile string, definitions []HostDefinition) error {
+	return d.write(ctx, func(tx *sql.Tx) error {
+		for _, host := range definitions {
+			if err := addHost(tx, profile, host, true); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
 func addHost(tx *sql.Tx, profile string, h HostDefinition, imported bool) error {
 	if namesakes, err := hosts.within(tx, ofProfile+" AND name = ?2", profile, h.Name); err != nil {
 		return err

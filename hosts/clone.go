@@ -63,7 +63,13 @@ func (s *Service) clone(ctx context.Context, call *command.Call, in cloneInput) 
 	return cloned, s.clones.join(ctx, call, request, func(progress func(string)) error {
 		available, err := cloneOn(ctx, credentialsOf(call, host), request, progress)
 		s.noteAvailable(ctx, host, available)
-		return err
+		if err == nil {
+			return nil
+		}
+		// A call that joins this clone never knew its credentials.
+		failure := command.AsError(err)
+		failure.Message = call.Scrub(failure.Message)
+		return failure
 	})
 }
 

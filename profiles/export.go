@@ -9,6 +9,7 @@ import (
 	"github.com/berth/berth/apps/textfile"
 	"github.com/berth/berth/command"
 	"github.com/berth/berth/db"
+	"github.com/berth/berth/hosts"
 )
 
 // exportFormat rises whenever an older berth would misread an Export.
@@ -16,9 +17,10 @@ const exportFormat = 1
 
 // Export is a profile as a file. It never holds a credential.
 type Export struct {
-	Format   int         `json:"format"`
-	Name     string      `json:"name"`
-	Settings db.Settings `json:"settings"`
+	Format   int                 `json:"format"`
+	Name     string              `json:"name"`
+	Settings db.Settings         `json:"settings"`
+	Hosts    []db.HostDefinition `json:"hosts"`
 }
 
 type importInput struct {
@@ -33,7 +35,12 @@ func (s *Service) exportCommand() *command.Command {
 		Risk:     command.Read,
 	}, func(ctx context.Context, call *command.Call, in choice) (Export, error) {
 		profile, err := s.show(ctx, call, in)
-		return Export{exportFormat, profile.Name, profile.Settings}, err
+		if err != nil {
+			return Export{}, err
+		}
+		export := Export{Format: exportFormat, Name: profile.Name, Settings: profile.Settings}
+		export.Hosts, err = hosts.Export(ctx, s.store, profile.Name)
+		return export, err
 	}, func(v *command.View, export Export) {
 		text, _ := json.MarshalIndent(export, "", "  ") // It was JSON a moment ago.
 		v.Line(command.Verbatim.Of(string(text)))
@@ -43,7 +50,7 @@ func (s *Service) exportCommand() *command.Command {
 func (s *Service) importCommand() *command.Command {
 	return command.New(command.Spec{
 		Name: "import_profile", Shell: "profile import", Summary: "Add a profile from a file",
-		Description: "It never overwrites a profile.",
+		Description: "It never overwrites a profile. Its hosts cannot be used until berth hosts test has passed.",
 		Examples:    []string{"berth profile import work.json --name laptop"},
 		Risk:        command.Write,
 	}, func(ctx context.Context, call *command.Call, in importInput) (db.Profile, error) {
@@ -51,7 +58,11 @@ func (s *Service) importCommand() *command.Command {
 		if err != nil {
 			return db.Profile{}, err
 		}
-		return s.add(ctx, cmp.Or(in.Name, export.Name), export.Settings)
+		profile, err := s.add(ctx, cmp.Or(in.Name, export.Name), export.Settings)
+		if err != nil {
+			return db.Profile{}, err
+		}
+		return profile, s.store.ImportHosts(ctx, profile.Name, export.Hosts)
 	}, showProfile)
 }
 
@@ -78,5 +89,5 @@ func readExport(call *command.Call, file string) (export Export, err error) {
 	case export.Format != exportFormat:
 		return export, command.Errorf(command.InvalidArguments, `%s is not an exported profile: it has no "format"`, file)
 	}
-	return export, nil
+	return export, hosts.PrepareImport(export.Hosts)
 }
