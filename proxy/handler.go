@@ -51,7 +51,7 @@ func (h *Handler) Serve(w http.ResponseWriter, r *http.Request, site string) {
 		noServiceWorker().Write(w)
 	case (!forward.Safe(r.Method) || forward.WebSocket(r)) && !sameOrigin(r, origin.Of(forward.Scheme(r), r.Host)):
 		foreignOrigin().Write(w)
-	case !session.Serve(r.Context(), func(ctx context.Context) { h.forward(ctx, w, r, session.Target) }):
+	case !session.Serve(func(ctx context.Context) { h.forward(ctx, w, r, session.Target) }):
 		needsTicket().Write(w)
 	}
 }

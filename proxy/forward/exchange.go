@@ -29,10 +29,13 @@ type exchange struct {
 	app    *conn
 	// upload is nil for a request with no body.
 	upload *upload
+
+	// Whichever of interrupt and finish comes first ends the exchange.
+	end sync.Once
 }
 
-// Serve forwards a request, and breaks it off when ctx ends. If it returns an
-// error, it has written no reply.
+// Serve forwards a request, and breaks it off when ctx ends or the client
+// leaves. If it returns an error, it has written no reply.
 func (u *Upstream) Serve(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
 	// HTTP/2 lets through spaces, which would shift the fields of a request line.
 	if r.Method == http.MethodConnect || strings.ContainsAny(r.Method, " \t") || strings.ContainsAny(r.RequestURI, " \t") {
@@ -64,12 +67,8 @@ func Safe(method string) bool {
 
 func (u *Upstream) exchange(ctx context.Context, w http.ResponseWriter, r *http.Request, app *conn) error {
 	x := &exchange{w: w, r: r, client: http.NewResponseController(w), app: app}
-	var interrupting sync.WaitGroup
-	interrupting.Add(1)
-	stop := context.AfterFunc(ctx, func() {
-		defer interrupting.Done()
-		x.interrupt()
-	})
+	// Two watches cost less than one on a context that merges both.
+	stopWatching, stopWatchingClient := context.AfterFunc(ctx, x.interrupt), context.AfterFunc(r.Context(), x.interrupt)
 
 	reply, err := x.send()
 	var broken error
@@ -78,9 +77,10 @@ func (u *Upstream) exchange(ctx context.Context, w http.ResponseWriter, r *http.
 	}
 	uploaded := x.upload == nil || x.endUpload()
 
-	if !stop() {
-		interrupting.Wait()
-		broken = ctx.Err()
+	stopWatching()
+	stopWatchingClient()
+	if !x.finish() {
+		broken = context.Canceled
 	}
 	if err == nil && broken == nil && uploaded && !reply.Close && app.in.Buffered() == 0 {
 		u.keep(app)
@@ -99,10 +99,18 @@ func (u *Upstream) exchange(ctx context.Context, w http.ResponseWriter, r *http.
 
 // interrupt fails every read and write of the exchange, on either side.
 func (x *exchange) interrupt() {
-	x.app.Close()
-	past := time.Unix(1, 0)
-	_ = x.client.SetReadDeadline(past) // Either fails only once the client is gone.
-	_ = x.client.SetWriteDeadline(past)
+	x.end.Do(func() {
+		x.app.Close()
+		past := time.Unix(1, 0)
+		_ = x.client.SetReadDeadline(past) // Either fails only once the client is gone.
+		_ = x.client.SetWriteDeadline(past)
+	})
+}
+
+// finish keeps a late interrupt away from both connections, which may be reused.
+func (x *exchange) finish() (uninterrupted bool) {
+	x.end.Do(func() { uninterrupted = true })
+	return uninterrupted
 }
 
 // send sends the request, and returns the head of the final reply.

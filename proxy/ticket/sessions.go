@@ -142,18 +142,15 @@ func (s *Session) awaitRequests() {
 	defer s.requests.Unlock()
 }
 
-// Serve runs one request of the session, with a context that ends when ctx or
-// the session does. A revocation waits for serve to return. If the session is
-// over, serve is not called and the result is false.
-func (s *Session) Serve(ctx context.Context, serve func(context.Context)) bool {
+// Serve runs one request of the session, with a context that ends when the
+// session does. A revocation waits for serve to return. If the session is over,
+// serve is not called and the result is false.
+func (s *Session) Serve(serve func(context.Context)) bool {
 	s.requests.RLock()
 	defer s.requests.RUnlock()
 	if s.ctx.Err() != nil {
 		return false
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(s.ctx, cancel)()
-	serve(ctx)
+	serve(s.ctx)
 	return true
 }
