@@ -75,10 +75,9 @@ func (u *Upstream) exchange(ctx context.Context, w http.ResponseWriter, r *http.
 	if err == nil {
 		broken = x.relay(reply)
 	}
+	stopWatchingClient() // net/http takes an upload that is cut short for a client that left.
 	uploaded := x.upload == nil || x.endUpload()
-
 	stopWatching()
-	stopWatchingClient()
 	if !x.finish() {
 		broken = context.Canceled
 	}

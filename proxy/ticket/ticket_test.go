@@ -1,0 +1,86 @@
+package ticket_test
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/berth/berth/command"
+	"github.com/berth/berth/db"
+	"github.com/berth/berth/internal/berthtest"
+	"github.com/berth/berth/proxy/ticket"
+)
+
+func target() ticket.Target { return ticket.Target{Kind: "test"} }
+
+// withClock runs a test on a real database, with a clock that leaps over sleeps.
+func withClock(t *testing.T, test func(*testing.T, *db.DB, *ticket.Sessions)) {
+	synctest.Test(t, func(t *testing.T) {
+		store := db.New(filepath.Join(t.TempDir(), "berth.db"))
+		defer store.Close()
+		sessions := ticket.NewSessions(store)
+		defer sessions.Close()
+		test(t, store, sessions)
+	})
+}
+
+func issue(t *testing.T, store *db.DB) ticket.Issued {
+	issued, err := ticket.Issue(t.Context(), store, target(), &command.Call{})
+	berthtest.Must(t, err)
+	return issued
+}
+
+func TestATicketLastsThirtySecondsAndIsThenCleanedUp(t *testing.T) {
+	withClock(t, func(t *testing.T, store *db.DB, sessions *ticket.Sessions) {
+		timely, late := issue(t, store), issue(t, store)
+		time.Sleep(30*time.Second - time.Millisecond)
+		if _, err := sessions.Redeem(t.Context(), timely.Secret, ticket.Target{Kind: "other"}); !errors.Is(err, ticket.ErrOtherTarget) {
+			t.Errorf("for another kind: %v", err)
+		}
+		_, err := sessions.Redeem(t.Context(), timely.Secret, target())
+		berthtest.Must(t, err)
+		time.Sleep(time.Millisecond)
+		if _, err := sessions.Redeem(t.Context(), late.Secret, target()); !errors.Is(err, ticket.ErrInvalid) {
+			t.Errorf("too late: %v", err)
+		}
+		issue(t, store)
+		if err := store.RedeemTicket(t.Context(), db.Ticket{ID: late.ID}); !errors.Is(err, db.ErrNotFound) {
+			t.Errorf("its row is still there: %v", err)
+		}
+	})
+}
+
+func TestASessionAndItsStreamsEndAfterTwelveHours(t *testing.T) {
+	withClock(t, func(t *testing.T, store *db.DB, sessions *ticket.Sessions) {
+		began := time.Now()
+		secret, err := sessions.Redeem(t.Context(), issue(t, store).Secret, target())
+		berthtest.Must(t, err)
+		sessions.Find(secret).Serve(func(ctx context.Context) { <-ctx.Done() })
+		berthtest.Must(t, sessions.Reload(t.Context()))
+		if lasted := time.Since(began); lasted != 12*time.Hour || sessions.Find(secret) != nil {
+			t.Errorf("it lasted %v, and is now %v", lasted, sessions.Find(secret))
+		}
+	})
+}
+
+func TestReloadWaitsForRevokedRequests(t *testing.T) {
+	withClock(t, func(t *testing.T, store *db.DB, sessions *ticket.Sessions) {
+		secret, err := sessions.Redeem(t.Context(), issue(t, store).Secret, target())
+		berthtest.Must(t, err)
+		session, over := sessions.Find(secret), false
+		go session.Serve(func(ctx context.Context) {
+			<-ctx.Done()
+			over = true
+		})
+		synctest.Wait()
+		_, err = store.DeleteTickets(t.Context(), "", "")
+		berthtest.Must(t, err)
+		berthtest.Must(t, sessions.Reload(t.Context()))
+		if !over || session.Serve(func(context.Context) {}) {
+			t.Error("a request outlived the reload")
+		}
+	})
+}
