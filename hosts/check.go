@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/berth/berth/command"
@@ -72,16 +73,16 @@ func confirmImported(ctx context.Context, call *command.Call, host db.Host) erro
 	if !host.Imported || call.Ask == nil {
 		return nil
 	}
-	question := fmt.Sprintf("%s was imported. Testing it connects to %s.\n", host.Name, host.Address)
+	lines := []string{fmt.Sprintf("%s was imported. Testing it connects to %s.", host.Name, host.Address)}
 	for _, use := range [][2]string{
 		{"It sends the password from", host.PasswordFrom}, {"It takes a passphrase from", host.PassphraseFrom},
 		{"It logs in with", host.Identity}, {"It trusts the host keys in", host.KnownHosts}, {"It obeys", host.SSHConfig},
 	} {
 		if use[1] != "" {
-			question += fmt.Sprintf("%s %q.\n", use[0], use[1])
+			lines = append(lines, fmt.Sprintf("%s %q.", use[0], use[1]))
 		}
 	}
-	if yes, err := call.Confirm(ctx, question+"Go on?"); err != nil || yes {
+	if yes, err := call.Confirm(ctx, strings.Join(lines, "\n")+"\nGo on?"); err != nil || yes {
 		return err
 	}
 	return command.Errorf(command.PreconditionFailed, "%s was not tested", host.Name)

@@ -44,7 +44,7 @@ func Parse(text string) (Ref, error) {
 	kind, name := ref.split()
 	switch {
 	case kind != Env && kind != File && kind != Command:
-		return "", errors.New("it does not start with env:, file: or command:")
+		return "", errors.New("it is not env:NAME, file:PATH or command:LINE")
 	case strings.TrimSpace(name) == "" || strings.ContainsFunc(name, unicode.IsControl):
 		return "", errors.New("its name is empty, or has a control character")
 	case kind == Env && strings.ContainsAny(name, "=$ "):

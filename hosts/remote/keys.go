@@ -23,7 +23,7 @@ func (l *login) signers(ctx context.Context) (signers []ssh.Signer) {
 		public, signer, err := l.readIdentity(ctx, path)
 		if err != nil {
 			if !errors.Is(err, fs.ErrNotExist) || len(l.hop.identities) == 1 {
-				l.note(misconfigured("cannot use the identity %s: %v", path, err))
+				_ = l.note(misconfigured("cannot use the identity %s: %v", path, err)) // Another key may do.
 			}
 			continue
 		}
