@@ -54,6 +54,8 @@ func wire(shell *cli.Shell, dir home.Dir, store *db.DB) {
 	shell.Registry.Add(proxy.New(dir, store, shell.Apps, shell.Server.Start).Commands()...)
 	shell.Registry.Add(desktop.New(dir, store, shell.Apps).Commands()...)
 	repositories := repos.New(dir, store, shell.Apps)
+	shell.Server.Background = append(shell.Server.Background, repositories.RunTimers)
+	shell.Registry.Add(repositories.Commands()...)
 	shell.Registry.Add(hosts.New(store, repositories).Commands()...)
 	shell.Registry.Add(profiles.New(store).Commands()...)
 	shell.Registry.Add(shell.Server.Commands()...)

@@ -51,10 +51,13 @@ func (s *Service) setTrust(ctx context.Context, call *command.Call, in trustInpu
 }
 
 // TrustLaunchFolder trusts the repository or workspace, if any, in which the
-// operator has launched an agent's bridge.
+// operator has launched an agent's bridge, unless an agent has cloned it.
 func (s *Service) TrustLaunchFolder(ctx context.Context, path string) error {
 	dir, err := s.trustable(ctx, path)
 	if err == nil {
+		if cloned, err := s.store.InAgentClone(ctx, trustKey(dir)); cloned || err != nil {
+			return err
+		}
 		return s.store.Trust(ctx, trustKey(dir))
 	}
 	if command.AsError(err).Code == command.NotFound {
@@ -88,12 +91,18 @@ func trustKey(dir string) string {
 	}
 }
 
+// Trusted reports whether a folder is in a trusted repository, or is the root
+// of a trusted workspace.
+func (s *Service) Trusted(ctx context.Context, dir string) (bool, error) {
+	return s.store.Trusted(ctx, trustKey(dir))
+}
+
 // mayRun reports whether the caller may have programs run for the workspace.
 func (s *Service) mayRun(ctx context.Context, call *command.Call, place Place) (bool, error) {
 	if call.Operator {
 		return true, nil
 	}
-	return s.store.Trusted(ctx, trustKey(place.Root))
+	return s.Trusted(ctx, place.Root)
 }
 
 // admit lets a start through. The operator's own start confers trust.

@@ -16,13 +16,17 @@ const followUsage = "keep printing what comes next"
 // groupSummary describes a word that only gathers subcommands.
 func groupSummary(word string) string {
 	return map[string]string{
-		"apps":    "Run and inspect workspaces' apps",
-		"desktop": "See and drive desktop apps",
-		"hosts":   "Save SSH hosts, and clone onto them",
-		"ports":   "Inspect leased ports",
-		"profile": "Keep separate sets of settings",
-		"tickets": "Give and revoke browser access to apps",
-		"repos":   "Manage repositories",
+		"apps":       "Run and inspect workspaces' apps",
+		"desktop":    "See and drive desktop apps",
+		"hosts":      "Save SSH hosts, and clone onto them",
+		"ports":      "Inspect leased ports",
+		"profile":    "Keep separate sets of settings",
+		"tickets":    "Give and revoke browser access to apps",
+		"automation": "Commit, push and merge in one step, or on a timer",
+		"git":        "Commit, merge and sync, behind berth's gates",
+		"tabs":       "Keep track of the open repositories",
+		"worktrees":  "Make and remove worktrees",
+		"repos":      "Manage repositories",
 	}[word]
 }
 

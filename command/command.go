@@ -74,6 +74,9 @@ type Spec struct {
 	Urgent bool
 	// Reloads marks a write that changes what a running server holds in memory.
 	Reloads bool
+	// Outlasts, if set, lets a write go on after the caller's patience has ended
+	// in a timeout. It is the hint that says how to learn the outcome.
+	Outlasts string
 }
 
 // Route is a resource route, a further door to a command.

@@ -27,16 +27,28 @@ func (r *Registry) Invoke(ctx context.Context, caller Caller, name string, args 
 		return call.reply(c.run(ctx, call, args))
 	}
 
+	release := func() {}
 	if caller.Admit != nil && !c.Urgent {
 		queued, cancel := call.Waiting(ctx)
-		release, err := caller.Admit(queued)
+		admitted, err := caller.Admit(queued)
 		cancel()
 		if err != nil {
 			return nil, scrubError(shapes, err)
 		}
-		defer release()
+		release = admitted
 	}
-	if caller.Remote {
+	write := func() (json.RawMessage, *Error) {
+		defer release()
+		return r.write(ctx, c, call, args)
+	}
+	if c.Outlasts != "" && caller.Patience > 0 {
+		return call.outlast(write)
+	}
+	return write()
+}
+
+func (r *Registry) write(ctx context.Context, c *Command, call *Call, args json.RawMessage) (json.RawMessage, *Error) {
+	if call.Remote {
 		ctx = context.WithoutCancel(ctx) // A dropped connection must not leave a write half done.
 	}
 	// The record needs the database. Opening it beside the work also spares a
@@ -49,7 +61,7 @@ func (r *Registry) Invoke(ctx context.Context, caller Caller, name string, args 
 		err = r.reload(ctx)
 	}
 	data, failure := call.reply(result, err)
-	r.record(ctx, call, c.schemaFor(caller).recordable(args), failure)
+	r.record(ctx, call, c.schemaFor(call.Caller).recordable(args), failure)
 	return data, failure
 }
 

@@ -40,6 +40,7 @@ const (
 	Integer ParamType = "integer"
 	Boolean ParamType = "boolean"
 	Strings ParamType = "list of strings"
+	Objects ParamType = "list of objects"
 )
 
 // Params lists the command's arguments in the order of their fields.
@@ -76,6 +77,9 @@ func paramType(t reflect.Type) ParamType {
 	case reflect.Bool:
 		return Boolean
 	case reflect.Slice:
+		if t.Elem().Kind() == reflect.Struct {
+			return Objects
+		}
 		return Strings
 	default:
 		return String

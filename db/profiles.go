@@ -18,10 +18,15 @@ type Profile struct {
 // Settings are what a profile can set.
 type Settings struct {
 	ServerEnabled bool `json:"serverEnabled"`
+	// GitTimeout is how many seconds one git may take.
+	GitTimeout int `json:"gitTimeout"`
+	Automation
 }
 
 // DefaultSettings are the settings of a new profile.
-func DefaultSettings() Settings { return Settings{ServerEnabled: true} }
+func DefaultSettings() Settings {
+	return Settings{ServerEnabled: true, GitTimeout: 600, Automation: Automation{AutoCommitPushInterval: 30, AutoPullInterval: 15}}
+}
 
 // Scan reads stored settings over the defaults.
 func (s *Settings) Scan(stored any) error {

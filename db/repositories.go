@@ -14,11 +14,15 @@ type Repository struct {
 	// Path is the real path of the main worktree, or of a bare repository.
 	Path       string
 	AccountKey string
+	Overrides  Overrides
+	Clocks     Clocks
 }
 
 var repositories = query[Repository]{
-	"SELECT id, profile, path, account_key FROM repositories",
-	func(r *Repository) []any { return []any{&r.ID, &r.Profile, &r.Path, &r.AccountKey} },
+	"SELECT id, profile, path, account_key, overrides, auto_commit_push_at, auto_pull_at FROM repositories",
+	func(r *Repository) []any {
+		return []any{&r.ID, &r.Profile, &r.Path, &r.AccountKey, &r.Overrides, &r.Clocks.CommitPush, &r.Clocks.Pull}
+	},
 }
 
 // profileOrActive is the profile that the first argument names. In every method

@@ -52,6 +52,12 @@ func (d Dir) Logs(workspaceID string) string { return d.join("logs", Hash(worksp
 // Desktop is the folder of what a workspace's desktop apps keep between runs.
 func (d Dir) Desktop(workspaceID string) string { return d.join("desktop", Hash(workspaceID)) }
 
+// Turn is the lock file of whatever the text stands for.
+func (d Dir) Turn(subject string) string { return d.join("turns", Hash(subject)) }
+
+// Trash is the folder of removed worktrees.
+func (d Dir) Trash() string { return d.join("trash") }
+
 // Env is the environment entry that points a child berth at this folder.
 func (d Dir) Env() string { return Variable + "=" + string(d) }
 

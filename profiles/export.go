@@ -10,6 +10,7 @@ import (
 	"github.com/berth/berth/command"
 	"github.com/berth/berth/db"
 	"github.com/berth/berth/hosts"
+	"github.com/berth/berth/repos"
 )
 
 // exportFormat rises whenever an older berth would misread an Export.
@@ -17,10 +18,11 @@ const exportFormat = 1
 
 // Export is a profile as a file. It never holds a credential.
 type Export struct {
-	Format   int                 `json:"format"`
-	Name     string              `json:"name"`
-	Settings db.Settings         `json:"settings"`
-	Hosts    []db.HostDefinition `json:"hosts"`
+	Format       int                 `json:"format"`
+	Name         string              `json:"name"`
+	Settings     db.Settings         `json:"settings"`
+	Repositories []repos.Exported    `json:"repositories"`
+	Hosts        []db.HostDefinition `json:"hosts"`
 }
 
 type importInput struct {
@@ -39,6 +41,9 @@ func (s *Service) exportCommand() *command.Command {
 			return Export{}, err
 		}
 		export := Export{Format: exportFormat, Name: profile.Name, Settings: profile.Settings}
+		if export.Repositories, err = repos.Export(ctx, s.store, profile.Name); err != nil {
+			return Export{}, err
+		}
 		export.Hosts, err = hosts.Export(ctx, s.store, profile.Name)
 		return export, err
 	}, func(v *command.View, export Export) {
@@ -60,6 +65,9 @@ func (s *Service) importCommand() *command.Command {
 		}
 		profile, err := s.add(ctx, cmp.Or(in.Name, export.Name), export.Settings)
 		if err != nil {
+			return db.Profile{}, err
+		}
+		if err := repos.Import(ctx, s.store, profile.Name, export.Repositories); err != nil {
 			return db.Profile{}, err
 		}
 		return profile, s.store.ImportHosts(ctx, profile.Name, export.Hosts)
@@ -89,5 +97,5 @@ func readExport(call *command.Call, file string) (export Export, err error) {
 	case export.Format != exportFormat:
 		return export, command.Errorf(command.InvalidArguments, `%s is not an exported profile: it has no "format"`, file)
 	}
-	return export, hosts.PrepareImport(export.Hosts)
+	return export, cmp.Or(checkSettings(export.Settings), repos.CheckImport(export.Repositories), hosts.PrepareImport(export.Hosts))
 }

@@ -1,6 +1,7 @@
 package profiles
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -23,8 +24,10 @@ type setting struct {
 }
 
 func settingsOf(settings *db.Settings) (all []setting) {
-	for field, value := range reflect.ValueOf(settings).Elem().Fields() {
-		all = append(all, setting{field.Tag.Get("json"), value})
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[db.Settings]()) {
+		if !field.Anonymous {
+			all = append(all, setting{field.Tag.Get("json"), reflect.ValueOf(settings).Elem().FieldByIndex(field.Index)})
+		}
 	}
 	return all
 }
@@ -53,9 +56,16 @@ func (in setInput) apply(settings *db.Settings) error {
 	var names []string
 	for _, setting := range settingsOf(settings) {
 		if strings.EqualFold(setting.name, in.Setting) {
-			return setting.set(in.Value)
+			return cmp.Or(setting.set(in.Value), checkSettings(*settings))
 		}
 		names = append(names, setting.name)
 	}
 	return command.Errorf(command.InvalidArguments, "no setting is named %.100q", in.Setting).WithHint("the settings are: %s", strings.Join(names, ", "))
+}
+
+func checkSettings(settings db.Settings) error {
+	if err := settings.Check(); err != nil {
+		return command.Errorf(command.InvalidArguments, "%v", err)
+	}
+	return nil
 }

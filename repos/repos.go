@@ -5,6 +5,7 @@ package repos
 
 import (
 	"github.com/berth/berth/apps"
+	"github.com/berth/berth/command"
 	"github.com/berth/berth/db"
 	"github.com/berth/berth/home"
 )
@@ -19,4 +20,16 @@ type Service struct {
 // New returns the service for a state folder.
 func New(dir home.Dir, store *db.DB, workspaces *apps.Service) *Service {
 	return &Service{home: dir, store: store, apps: workspaces}
+}
+
+// Commands lists the commands, in the order in which help shows them.
+func (s *Service) Commands() []*command.Command {
+	return []*command.Command{
+		s.listCommand(), s.openCommand(), s.selectCommand(), s.cloneCommand(), s.cloneBatchCommand(), s.allowCommand(), s.forgetCommand(),
+		s.listTabsCommand(), s.selectTabCommand(), s.closeTabCommand(),
+		s.statusCommand(), s.diffCommand(), s.commitCommand(), s.fetchCommand(), s.pullCommand(), s.pushCommand(),
+		s.branchesCommand(), s.createBranchCommand(), s.mergeCommand(),
+		s.createWorktreeCommand(), s.removeWorktreeCommand(),
+		s.automationStatusCommand(), s.automationRunCommand(), s.automationSetCommand(),
+	}
 }

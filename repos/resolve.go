@@ -17,6 +17,8 @@ type Selector struct {
 	Path         string `json:"path,omitempty" flag:"path" jsonschema:"or a worktree's path"`
 }
 
+func (sel Selector) selector() Selector { return sel }
+
 // Target is what a Selector picks.
 type Target struct {
 	db.Repository
@@ -54,7 +56,13 @@ func (s *Service) Resolve(ctx context.Context, call *command.Call, sel Selector)
 func (s *Service) byDefault(ctx context.Context, call *command.Call) (Target, error) {
 	var none error = command.Errorf(command.InvalidArguments, "no repository was given").WithHint(giveSelector)
 	if mayUseFolder(call) {
-		target, err := s.byPath(ctx, call, call.Dir, call.Operator)
+		// Where the operator has launched an agent, the selected repository
+		// must not answer for the one that the agent is in.
+		trusted, err := s.apps.Trusted(ctx, call.Dir)
+		if err != nil {
+			return Target{}, err
+		}
+		target, err := s.byPath(ctx, call, call.Dir, call.Operator || trusted)
 		if err == nil || command.AsError(err).Code != command.NotFound {
 			return target, err
 		}

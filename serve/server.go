@@ -37,6 +37,7 @@ type server struct {
 	http      *http.Server
 	listeners []net.Listener
 	detached  bool
+	env       []string
 
 	// A server ends in three steps. It is told to; it gives up its port, its
 	// file and its lock, so that another can start; its last writes finish.
@@ -95,6 +96,7 @@ func (s *Service) open(ctx context.Context, env []string, options Options) (_ *s
 		sessions:  sessions,
 		http:      &http.Server{Handler: handler, ReadHeaderTimeout: headerPatience, IdleTimeout: idlePatience, ErrorLog: remote.ErrorLog()},
 		listeners: listeners,
+		env:       env,
 		stopping:  make(chan struct{}),
 		released:  make(chan struct{}),
 		drained:   make(chan struct{}),
@@ -112,8 +114,14 @@ func (s *server) run(ctx context.Context, claim *daemon.Claim) error {
 	}
 	controlling := context.WithoutCancel(ctx) // It ends with the claim.
 	parts.Go(func() { claim.Serve(controlling, func(conn *daemon.Conn) { s.control(controlling, conn) }) })
+	var background sync.WaitGroup
+	working, stopWork := context.WithCancel(ctx)
+	for _, work := range s.Background {
+		background.Go(func() { work(working, s.env) })
+	}
 
 	err := s.awaitStop(ctx, failed)
+	stopWork()
 	s.stop()
 	s.http.SetKeepAlivesEnabled(false)
 	closeAll(s.listeners)
@@ -127,6 +135,7 @@ func (s *server) run(ctx context.Context, claim *daemon.Claim) error {
 	close(s.released)
 
 	s.gate.Drain()
+	background.Wait()
 	flushing, cancel := context.WithTimeout(controlling, flushPatience)
 	defer cancel()
 	if s.http.Shutdown(flushing) != nil {

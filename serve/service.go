@@ -29,6 +29,10 @@ type Service struct {
 	store    *db.DB
 	registry *command.Registry
 	release  string
+
+	// Background is work that runs for as long as a server does, and must return
+	// once ctx ends. env is the server's environment.
+	Background []func(ctx context.Context, env []string)
 }
 
 // Options say where a server listens.

@@ -65,6 +65,7 @@ func (g *Gate) Close() {
 func (g *Gate) Drain() {
 	g.calls.Lock()
 	defer g.calls.Unlock()
+	g.queue.drain()
 }
 
 func (g *grant) authenticate(r *http.Request) error {

@@ -43,3 +43,9 @@ func (q *queue) admit(ctx context.Context) (release func(), err error) {
 		q.running.Release(1)
 	}, nil
 }
+
+// drain waits for the writes that have outlasted their callers.
+func (q *queue) drain() {
+	_ = q.running.Acquire(context.Background(), MaxRunning) // Only its context could fail it.
+	q.running.Release(MaxRunning)
+}

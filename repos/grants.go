@@ -1,0 +1,57 @@
+package repos
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/command"
+)
+
+// MergeAll is the grant that lets agents land everyone's work.
+const MergeAll = "merge-all"
+
+func grants() []string { return []string{MergeAll} }
+
+type allowInput struct {
+	Selector
+	Grant  string `json:"grant" arg:"GRANT" jsonschema:"what agents may do: merge-all"`
+	Revoke bool   `json:"revoke,omitempty" flag:"revoke" jsonschema:"take the grant away"`
+}
+
+// Grant says whether agents may do something in a repository.
+type Grant struct {
+	Path    string `json:"path"`
+	Grant   string `json:"grant"`
+	Allowed bool   `json:"allowed"`
+}
+
+func (s *Service) allowCommand() *command.Command {
+	return command.New(command.Spec{
+		Name: "allow_in_repository", Shell: "repos allow", Summary: "Let agents do more in a repository",
+		Description: "merge-all lets them run the merge-branches and merge-worktrees automations.",
+		Examples:    []string{"berth repos allow merge-all", "berth repos allow merge-all --revoke"},
+		Risk:        command.Write,
+	}, s.allow, func(v *command.View, grant Grant) {
+		if grant.Allowed {
+			v.Say("Agents have %s in %s.", grant.Grant, grant.Path)
+		} else {
+			v.Say("Agents do not have %s in %s.", grant.Grant, grant.Path)
+		}
+	})
+}
+
+func (s *Service) allow(ctx context.Context, call *command.Call, in allowInput) (Grant, error) {
+	if !slices.Contains(grants(), in.Grant) {
+		return Grant{}, command.Errorf(command.InvalidArguments, "no grant is named %.100q", in.Grant).WithHint("the grants are: %s", strings.Join(grants(), ", "))
+	}
+	target, err := s.Resolve(ctx, call, in.Selector)
+	if err != nil {
+		return Grant{}, err
+	}
+	change := s.store.Grant
+	if in.Revoke {
+		change = s.store.RevokeGrant
+	}
+	return Grant{target.Path, in.Grant, !in.Revoke}, change(ctx, target.ID, in.Grant)
+}

@@ -1,0 +1,68 @@
+// Package turn lets writes take turns across processes, and lets anyone see
+// what the one whose turn it is does.
+package turn
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/berth/berth/home"
+)
+
+// Turn is a held lock file, whose content is its holder's note.
+type Turn struct{ file *os.File }
+
+// Take waits for the turn that the file at path stands for. waiting is called
+// with each new note of those who come first.
+func Take(ctx context.Context, path, note string, waiting func(note string)) (*Turn, error) {
+	seen := ""
+	// A blocking lock could not be given up when ctx ends.
+	for pause := time.Millisecond; ; pause = min(2*pause, 25*time.Millisecond) {
+		file, err := home.Lock(path, home.TryExclusive)
+		if err == nil {
+			turn := &Turn{file}
+			turn.Note(note)
+			return turn, nil
+		}
+		if !errors.Is(err, home.ErrLocked) {
+			return nil, err
+		}
+		if now := Peek(path); now != "" && now != seen {
+			seen = now
+			waiting(now)
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(pause):
+		}
+	}
+}
+
+// Note says what the holder is doing. It only informs, so it cannot fail a write.
+func (t *Turn) Note(note string) {
+	_, _ = t.file.WriteAt([]byte(note), 0)
+	_ = t.file.Truncate(int64(len(note)))
+}
+
+// End gives up the turn.
+func (t *Turn) End() {
+	t.Note("")
+	t.file.Close()
+}
+
+// Peek returns the holder's note, or "" if the turn is free.
+func Peek(path string) string {
+	note, _ := os.ReadFile(path)
+	if len(note) == 0 {
+		return ""
+	}
+	// A holder that was killed has left its note behind.
+	if file, err := home.Lock(path, home.TryShared); err == nil {
+		file.Close()
+		return ""
+	}
+	return string(note)
+}
