@@ -24,6 +24,7 @@ func groups() []group {
 		{"stack", benchStack},
 		{"chain", benchChain},
 		{"logs", benchLogs},
+		{"proxy", benchProxy},
 	}
 }
 

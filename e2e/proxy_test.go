@@ -220,7 +220,7 @@ func testReplyIsEdited(t *testing.T, v *visitor) {
 	}
 }
 
-func testStreams(t *testing.T, v *visitor) {
+func testStreams(_ *testing.T, v *visitor) {
 	v.enter("web")
 	for _, path := range []string{"/events", "/sized"} {
 		in := v.stream(v.request("GET "+path, nil))

@@ -215,7 +215,7 @@ func (l lines) expectEnd() {
 
 func (v *visitor) stream(request *http.Request) lines {
 	v.t.Helper()
-	response, err := v.client.Do(request) //nolint:bodyclose // Cleanup does.
+	response, err := v.client.Do(request)
 	berthtest.Must(v.t, err)
 	v.t.Cleanup(func() { response.Body.Close() })
 	return lines{v.t, bufio.NewReader(response.Body), response.Body}

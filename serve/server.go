@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -27,6 +28,9 @@ const (
 	// flushPatience is how long the last replies get to leave.
 	flushPatience = time.Second
 	orphanCheck   = 2 * time.Second
+	// gcPercent spends a few megabytes, since a busy proxy would otherwise
+	// collect its small heap dozens of times a second.
+	gcPercent = 400
 )
 
 // server is one run of the server.
@@ -106,6 +110,7 @@ func (s *Service) open(ctx context.Context, env []string, options Options) (_ *s
 }
 
 func (s *server) run(ctx context.Context, claim *daemon.Claim) error {
+	debug.SetGCPercent(gcPercent)
 	var parts sync.WaitGroup
 	defer parts.Wait()
 	failed := make(chan error, len(s.listeners))

@@ -54,10 +54,10 @@ func (m *mirror) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		m.twoLines(w, r)
 	case "/events":
 		m.streams.Add(1)
-		defer m.streams.Add(-1)
 		w.Header().Set("Content-Type", "text/event-stream")
 		m.twoLines(w, r)
 		<-r.Context().Done()
+		m.streams.Add(-1)
 	case "/release":
 		m.released <- struct{}{}
 	case "/duplex":
@@ -65,8 +65,8 @@ func (m *mirror) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(flushing{w}, r.Body)
 	case "/socket":
 		m.streams.Add(1)
-		defer m.streams.Add(-1)
 		echoMessages(w, r)
+		m.streams.Add(-1)
 	case "/sink":
 		n, _ := io.Copy(io.Discard, r.Body)
 		fmt.Fprint(w, n)

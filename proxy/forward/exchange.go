@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -70,7 +71,7 @@ func (u *Upstream) exchange(ctx context.Context, w http.ResponseWriter, r *http.
 	// Two watches cost less than one on a context that merges both.
 	stopWatching, stopWatchingClient := context.AfterFunc(ctx, x.interrupt), context.AfterFunc(r.Context(), x.interrupt)
 
-	reply, err := x.send()
+	reply, err := x.send() //nolint:bodyclose // Closing would read the rest; the connection is closed in its place.
 	var broken error
 	if err == nil {
 		broken = x.relay(reply)
@@ -121,6 +122,9 @@ func (x *exchange) send() (*http.Response, error) {
 	if x.r.ContentLength != 0 {
 		x.startUpload()
 	}
+	// The reply cannot be there yet. Letting other requests go first often saves
+	// a read that finds nothing, and a wake-up.
+	runtime.Gosched()
 	for {
 		reply, err := http.ReadResponse(x.app.in, x.r)
 		switch {

@@ -50,9 +50,9 @@ func (x *exchange) sendBody() error {
 		}
 	}
 	if chunked {
-		out.WriteString("0\r\n")
+		write(out, "0\r\n")
 		writeFields(out, x.r.Trailer)
-		out.WriteString("\r\n")
+		write(out, "\r\n")
 	}
 	return out.Flush()
 }

@@ -4,10 +4,15 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/berth/berth/db"
 )
+
+// endPatience bounds the wait for an ended session's requests. Over HTTP/2, one
+// can be stuck behind a client that has left the network.
+const endPatience = 2 * time.Second
 
 // The ways in which a ticket is refused.
 var (
@@ -34,8 +39,8 @@ type Session struct {
 	expiresAt time.Time
 	ctx       context.Context
 	cancel    context.CancelFunc
-	// requests is read-locked by each request under way.
-	requests sync.RWMutex
+	// requests counts those under way.
+	requests atomic.Int32
 }
 
 // NewSessions returns no sessions. Reload reads them.
@@ -132,22 +137,20 @@ func (s *Sessions) endAllBut(kept map[digest]bool) {
 			ended = append(ended, session)
 		}
 	}
+	deadline := time.Now().Add(endPatience)
 	for _, session := range ended {
-		session.awaitRequests()
+		for session.requests.Load() > 0 && time.Now().Before(deadline) {
+			time.Sleep(time.Millisecond)
+		}
 	}
-}
-
-func (s *Session) awaitRequests() {
-	s.requests.Lock()
-	defer s.requests.Unlock()
 }
 
 // Serve runs one request of the session, with a context that ends when the
 // session does. A revocation waits for serve to return. If the session is over,
 // serve is not called and the result is false.
 func (s *Session) Serve(serve func(context.Context)) bool {
-	s.requests.RLock()
-	defer s.requests.RUnlock()
+	s.requests.Add(1)
+	defer s.requests.Add(-1)
 	if s.ctx.Err() != nil {
 		return false
 	}

@@ -66,7 +66,7 @@ func TestASessionAndItsStreamsEndAfterTwelveHours(t *testing.T) {
 	})
 }
 
-func TestReloadWaitsForRevokedRequests(t *testing.T) {
+func TestReloadWaitsForRevokedRequestsButNotForEver(t *testing.T) {
 	withClock(t, func(t *testing.T, store *db.DB, sessions *ticket.Sessions) {
 		secret, err := sessions.Redeem(t.Context(), issue(t, store).Secret, target())
 		berthtest.Must(t, err)
@@ -75,6 +75,7 @@ func TestReloadWaitsForRevokedRequests(t *testing.T) {
 			<-ctx.Done()
 			over = true
 		})
+		go session.Serve(func(context.Context) { <-t.Context().Done() })
 		synctest.Wait()
 		_, err = store.DeleteTickets(t.Context(), "", "")
 		berthtest.Must(t, err)
