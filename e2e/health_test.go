@@ -84,3 +84,30 @@ func TestDependentsStopFirst(t *testing.T) {
 	d.OK("down")
 	wantEqual(t, "order", d.Read("order"), "start store\nstart api\nstop api\nstop store\n")
 }
+
+func TestATrialListenerIsNotReadiness(t *testing.T) {
+	t.Parallel()
+	berthtest.Need(t, "python3")
+	d := berthtest.New(t).Workspace(stackOf(
+		`{"name": "web", "command": "python3 trial.py", "ports": [{"variable": "PORT"}]}`,
+		`{"name": "rude", "command": "python3 rude.py", "ports": [{"variable": "PORT"}]}`,
+	))
+	const listen = `import os, select, socket, struct, time
+s = socket.create_server(("127.0.0.1", int(os.environ["PORT"])))
+`
+	d.Write("trial.py", listen+`select.select([s], [], [])
+time.sleep(0.02)
+s.close()
+time.sleep(0.7)
+os.execvp("testapp", ["testapp"])
+`)
+	// A server that resets each connection is a server all the same.
+	d.Write("rude.py", listen+`while True:
+    conn = s.accept()[0]
+    conn.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    conn.close()
+`)
+	d.Up("web")
+	wantEqual(t, "web's answer", d.Get("web", "/env/AGENT_UP_APPLICATION"), "web")
+	d.Up("rude")
+}

@@ -41,7 +41,7 @@ type Subject struct {
 var errContainerNotRunning = errors.New("its container is not running")
 
 // connect dials one of the app's ports, on whichever loopback address is its own.
-func (s *Subject) connect(ctx context.Context, port int) (net.Conn, error) {
+func (s *Subject) connect(ctx context.Context, port int) (*net.TCPConn, error) {
 	// The engine's relay opens before the container's network does. A connection
 	// made then stalls the next ones for a second, which would pass for a service.
 	if s.ContainerRuns != nil && !s.containerStarted(ctx) {

@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/berth/berth/apps/manifest"
@@ -19,9 +20,16 @@ import (
 // The engine's relay accepts at once, and hangs up if nothing is behind it.
 const relayPatience = 300 * time.Millisecond
 
+// acceptPatience is how long a process's port may leave a connection waiting, or
+// go on resetting them, before it passes for one that serves.
+const acceptPatience = 500 * time.Millisecond
+
 // serves checks that a port accepts and, where accepting proves nothing, that
 // the service behind it answers.
 func (s *Subject) serves(ctx context.Context, index int) error {
+	if s.ContainerRuns == nil && !speaksPostgres(s.App, s.App.Ports[index]) {
+		return s.accepts(ctx, s.Ports[index])
+	}
 	conn, err := s.connect(ctx, s.Ports[index])
 	if err != nil {
 		return err
@@ -31,7 +39,7 @@ func (s *Subject) serves(ctx context.Context, index int) error {
 	switch {
 	case speaksPostgres(s.App, s.App.Ports[index]):
 		err = greetPostgres(conn, cmp.Or(s.PostgresUser, "postgres"))
-	case s.ContainerRuns != nil && !staysOpen(conn):
+	case !staysOpen(conn):
 		port := cmp.Or(s.App.Ports[index].DefaultPort, s.Ports[index])
 		err = fmt.Errorf("nothing in its container answers on port %d from outside it", port)
 	}
@@ -39,6 +47,33 @@ func (s *Subject) serves(ctx context.Context, index int) error {
 		return &unhealthyError{err}
 	}
 	return nil
+}
+
+// accepts tells a server from a trial listener, with which Vite and others see
+// whether their port is free. A server answers or hangs up when its client has
+// nothing to say; a listener that is closed resets what it never accepted.
+func (s *Subject) accepts(ctx context.Context, port int) error {
+	for deadline := time.Now().Add(acceptPatience); ; {
+		conn, err := s.connect(ctx, port)
+		if err != nil {
+			return err
+		}
+		_ = conn.SetReadDeadline(deadline) // The read fails too.
+		reset := conn.CloseWrite() != nil
+		keep := context.AfterFunc(ctx, func() { conn.Close() })
+		_, err = conn.Read(make([]byte, 1))
+		keep()
+		conn.Close()
+		if errors.Is(ctx.Err(), context.Canceled) {
+			return ctx.Err()
+		}
+		if reset = reset || errors.Is(err, syscall.ECONNRESET); !reset || time.Now().After(deadline) {
+			return nil
+		}
+		if !sleep(ctx, acceptPatience/50) {
+			return fmt.Errorf("its port %d resets connections", port)
+		}
+	}
 }
 
 func staysOpen(conn net.Conn) bool {
