@@ -10,6 +10,9 @@ type Listener struct {
 	Address netip.AddrPort
 	// Own is true when one of the processes that were asked about holds it.
 	Own bool
+	// Presumed is true when Own rests on elimination, because one of those
+	// processes hides what it holds.
+	Presumed bool
 }
 
 // Listeners are the machine's listening sockets at one moment.

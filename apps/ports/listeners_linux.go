@@ -31,27 +31,44 @@ func Listening(pids []int, _ func(*exec.Cmd) error) (Listeners, error) {
 		}
 	}
 	held, sealed := socketsHeldBy(pids)
+	var seenHeld map[uint64]bool
+	if sealed {
+		seenHeld, _ = socketsHeldBy(everyPID())
+	}
 	var listeners Listeners
 	for _, s := range sockets {
-		// A program with file capabilities hides its descriptors even from its
-		// own user, which leaves the socket's user as the only evidence.
-		own := held[s.inode] || sealed && s.uid == os.Getuid()
-		listeners = append(listeners, Listener{s.address, own})
+		// A program with file capabilities hides its descriptors even from its own
+		// user. It is taken to hold that user's sockets that nobody is seen to.
+		presumed := sealed && s.uid == os.Getuid() && !seenHeld[s.inode]
+		listener := Listener{Address: s.address, Own: held[s.inode] || presumed, Presumed: presumed}
+		listeners = append(listeners, listener)
 		if s.dual && s.address.Addr() == netip.IPv6Unspecified() {
-			listeners = append(listeners, Listener{netip.AddrPortFrom(netip.IPv4Unspecified(), s.address.Port()), own})
+			listener.Address = netip.AddrPortFrom(netip.IPv4Unspecified(), s.address.Port())
+			listeners = append(listeners, listener)
 		}
 	}
 	return listeners, nil
 }
 
+func everyPID() (pids []int) {
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
 func socketsHeldBy(pids []int) (inodes map[uint64]bool, sealed bool) {
 	inodes = map[uint64]bool{}
 	for _, pid := range pids {
-		dir := "/proc/" + strconv.Itoa(pid) + "/fd/"
+		process := "/proc/" + strconv.Itoa(pid)
+		dir := process + "/fd/"
 		descriptors, err := os.ReadDir(dir)
 		if errors.Is(err, fs.ErrPermission) {
 			// An exiting process is sealed too, but has no command line.
-			commandLine, _ := os.ReadFile(dir + "../cmdline")
+			commandLine, _ := os.ReadFile(process + "/cmdline")
 			sealed = sealed || len(commandLine) > 0
 		}
 		for _, descriptor := range descriptors {

@@ -34,7 +34,7 @@ func Listening(pids []int, run func(*exec.Cmd) error) (Listeners, error) {
 			wildcard = "[::]"
 		case field[0] == 'n':
 			if address, err := netip.ParseAddrPort(strings.Replace(field[1:], "*", wildcard, 1)); err == nil {
-				listeners = append(listeners, Listener{address, own})
+				listeners = append(listeners, Listener{Address: address, Own: own})
 			}
 		}
 	}

@@ -61,7 +61,8 @@ func misplaced(port manifest.Port, given int, allGiven []int, listeners ports.Li
 	if listeners.Host(given).IsValid() {
 		return found
 	}
-	for _, address := range listeners.Own() {
+	proven := slices.DeleteFunc(slices.Clone(listeners), func(l ports.Listener) bool { return l.Presumed })
+	for _, address := range proven.Own() {
 		switch number := int(address.Port()); {
 		case number == given, isUsual(port, number) && !slices.Contains(allGiven, number):
 			return address

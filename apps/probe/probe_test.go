@@ -48,7 +48,7 @@ func TestAnyMisplaced(t *testing.T) {
 		"127.0.0.1:9229 127.0.0.1:9100":  "was given 10001, listening on 9100",
 		"127.0.0.1:9100 192.0.2.1:10001": "is listening on 192.0.2.1:10001, and not on loopback",
 	} {
-		listeners := ports.Listeners{{Address: netip.MustParseAddrPort("127.0.0.1:8080")}}
+		listeners := ports.Listeners{{Address: netip.MustParseAddrPort("127.0.0.1:8080")}, {Address: netip.MustParseAddrPort("127.0.0.1:8000"), Own: true, Presumed: true}}
 		for address := range strings.FieldsSeq(addresses) {
 			listeners = append(listeners, ports.Listener{Address: netip.MustParseAddrPort(address), Own: true})
 		}
