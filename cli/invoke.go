@@ -33,6 +33,8 @@ func (s *Shell) invoke(ctx context.Context, cmd *cli.Command, c *command.Command
 
 	out := s.printer(cmd.Bool("json"))
 	if c.Follows() && cmd.Bool("follow") {
+		ctx, stop := whileRead(ctx, s.Stdout)
+		defer stop()
 		emit := func(item json.RawMessage) error { return out.result(item, c.ShowItem) }
 		if failure := s.Registry.Follow(ctx, caller, c.Name, args, emit); failure != nil {
 			return failure

@@ -102,3 +102,10 @@ func TestSecretsAndNamesStayOutOfTheStateFolder(t *testing.T) {
 		}
 	}
 }
+
+func TestFollowingEndsWithItsReader(t *testing.T) {
+	t.Parallel()
+	d := berthtest.New(t).Workspace(stackOf(served("web")))
+	d.Up()
+	wantAll(t, d.Output(d.Program("sh", "-c", "berth logs -f | grep -m1 listening")), "listening on")
+}
