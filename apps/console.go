@@ -100,7 +100,11 @@ func (s *Service) logQuery(ctx context.Context, call *command.Call, in logsInput
 	if query.Since, err = parseSince(in.Since); err != nil {
 		return w, query, err
 	}
-	if w, err = s.StatusOf(ctx, call, in.Target); err != nil {
+	place, err := s.Locate(ctx, call, in.Target)
+	if err != nil {
+		return w, query, err
+	}
+	if w, err = s.statusKnowing(ctx, place, optional(in.Application)); err != nil {
 		return w, query, err
 	}
 	if query.Apps = w.names(); in.Application != "" {

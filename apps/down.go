@@ -39,6 +39,7 @@ func (s *Service) downAllCommand() *command.Command {
 	}, s.downAll, func(v *command.View, stopped []Workspace) {
 		for _, w := range stopped {
 			showHeading(v, w)
+			showWarnings(v, w.Warnings)
 		}
 		if len(stopped) == 0 {
 			v.Say("Nothing was running.")
@@ -52,7 +53,7 @@ func (s *Service) down(ctx context.Context, call *command.Call, in downInput) (W
 		return Workspace{}, err
 	}
 	if len(in.Applications) > 0 {
-		w, err := s.Status(ctx, place)
+		w, err := s.statusKnowing(ctx, place, in.Applications)
 		if err != nil {
 			return w, err
 		}
@@ -69,7 +70,7 @@ func (s *Service) down(ctx context.Context, call *command.Call, in downInput) (W
 func (s *Service) stop(ctx context.Context, place Place, apps []string) (Workspace, error) {
 	snapshot, err := s.client(place.ID).Down(ctx, apps)
 	switch {
-	case errors.Is(err, db.ErrNotFound):
+	case errors.Is(err, db.ErrNotFound), err == nil && len(snapshot.Applications) == 0: // It was never started.
 		return s.Status(ctx, place)
 	case err != nil:
 		return Workspace{}, err
@@ -94,7 +95,7 @@ func (s *Service) downAll(ctx context.Context, _ *command.Call, _ struct{}) ([]W
 	for i, before := range all {
 		stops.Go(func() error {
 			after, err := s.stop(ctx, Place{before.ID, before.WorktreePath}, nil)
-			if before.State != Stopped {
+			if before.State != Stopped || s.client(before.ID).Unswept() {
 				stopped[i] = after
 			}
 			return err

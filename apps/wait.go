@@ -75,7 +75,7 @@ func (s *Service) wait(ctx context.Context, call *command.Call, in waitInput) (r
 
 // started returns the workspace, and those of the awaited apps that are not Stopped.
 func (s *Service) started(ctx context.Context, place Place, name string) (w Workspace, apps []supervisor.Application, err error) {
-	if w, err = s.Status(ctx, place); err != nil {
+	if w, err = s.statusKnowing(ctx, place, optional(name)); err != nil {
 		return w, nil, err
 	}
 	names, err := appsNamed(optional(name), w.names())
@@ -103,10 +103,11 @@ func (s *Service) awaitStart(ctx context.Context, place Place, name string) erro
 }
 
 func notStarted(w Workspace, app string) error {
+	stopped := command.Errorf(command.PreconditionFailed, "%s is stopped", cmp.Or(app, w.Name)).WithDetails(w)
 	if app == "" {
-		app = w.Name
+		return stopped.WithHint("berth up starts it")
 	}
-	return command.Errorf(command.PreconditionFailed, "%s is stopped", app).WithHint("berth up starts it").WithDetails(w)
+	return stopped.WithHint("berth up %q starts it", app)
 }
 
 func (s *Service) awaitReady(ctx context.Context, call *command.Call, place Place, name string) (Workspace, error) {

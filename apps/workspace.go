@@ -73,6 +73,26 @@ func (s *Service) Status(ctx context.Context, place Place) (Workspace, error) {
 	return s.present(ctx, place, snapshot)
 }
 
+// statusKnowing is Status for a command that names apps. If a running stack lacks
+// one, it gains, as Stopped, those that the manifest has gained since its start.
+func (s *Service) statusKnowing(ctx context.Context, place Place, given []string) (Workspace, error) {
+	w, err := s.Status(ctx, place)
+	if _, unknown := appsNamed(given, w.names()); err != nil || unknown == nil {
+		return w, err
+	}
+	m, _, unusable := loadManifest(place)
+	if unusable != nil {
+		return w, nil
+	}
+	leased, err := ports.Leased(ctx, s.store, place.ID, m.Apps)
+	for _, app := range declared(m, leased, supervisor.Snapshot{}) {
+		if !slices.Contains(w.names(), app.Name) {
+			w.Applications = append(w.Applications, app)
+		}
+	}
+	return w, err
+}
+
 // present completes a snapshot. While nothing runs, the manifest says what the
 // apps are; otherwise the supervisor does.
 func (s *Service) present(ctx context.Context, place Place, snapshot supervisor.Snapshot) (_ Workspace, err error) {

@@ -241,6 +241,7 @@ func testLostEngine(t *testing.T, docker *dockertest.Engine, m *berthtest.Machin
 	berthtest.Must(t, syscall.Kill(d.Supervisor(), syscall.SIGKILL))
 	docker.Stop()
 	d.OK("down")
+	wantAll(t, d.Run("down", "--all").Stderr, "the Docker engine did not answer")
 	docker.Resume(t)
 	d.OK("down")
 	if left := containersAndNetworks(t, docker); len(left) > 0 {

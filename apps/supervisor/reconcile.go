@@ -70,6 +70,9 @@ func (s *supervisor) reconcile(req request) (targets []*app, refused *Applicatio
 			a.fingerprint = plans[i].Fingerprint
 			a.startRequested(o)
 		case !wanted:
+			if len(rec.named) == 0 && a.State == Failed {
+				a.stopRequested(nil) // It would mark a stack that is whole again as Degraded.
+			}
 			continue
 		case a.run != nil:
 			a.run.latest = o
