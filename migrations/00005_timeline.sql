@@ -14,12 +14,10 @@ CREATE TABLE events (
     outcome      TEXT NOT NULL,
     details      TEXT NOT NULL,
     category     TEXT NOT NULL DEFAULT '',
-    lane         TEXT NOT NULL DEFAULT '',
-    serial       INTEGER NOT NULL DEFAULT 0
+    lane         TEXT NOT NULL DEFAULT ''
 ) STRICT;
-INSERT INTO events SELECT *, '', '', 0 FROM first_events;
+INSERT INTO events SELECT *, '', '' FROM first_events;
 DROP TABLE first_events;
-CREATE INDEX events_by_workspace ON events (workspace_id);
 
--- An event displaces only those of its own lane, which serial counts.
-CREATE INDEX events_by_lane ON events (workspace_id, lane, serial);
+-- An event displaces only those of its own lane.
+CREATE INDEX events_by_lane ON events (workspace_id, lane);
