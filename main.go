@@ -13,6 +13,7 @@ import (
 
 	"github.com/berth/berth/apps"
 	"github.com/berth/berth/apps/desktop"
+	"github.com/berth/berth/apps/explorer"
 	"github.com/berth/berth/cli"
 	"github.com/berth/berth/command"
 	"github.com/berth/berth/db"
@@ -53,6 +54,7 @@ func wire(shell *cli.Shell, dir home.Dir, store *db.DB) {
 	shell.Registry.Add(shell.Apps.Commands()...)
 	shell.Registry.Add(proxy.New(dir, store, shell.Apps, shell.Server.Start).Commands()...)
 	shell.Registry.Add(desktop.New(dir, store, shell.Apps).Commands()...)
+	shell.Registry.Add(explorer.New(dir, store, shell.Apps).Commands()...)
 	repositories := repos.New(dir, store, shell.Apps)
 	shell.Server.Background = append(shell.Server.Background, repositories.RunTimers)
 	shell.Registry.Add(repositories.Commands()...)

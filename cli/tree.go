@@ -17,6 +17,7 @@ const followUsage = "keep printing what comes next"
 func groupSummary(word string) string {
 	return map[string]string{
 		"apps":       "Run and inspect workspaces' apps",
+		"database":   "Read an app's PostgreSQL, MySQL or MariaDB server",
 		"desktop":    "See and drive desktop apps",
 		"hosts":      "Save SSH hosts, and clone onto them",
 		"ports":      "Inspect leased ports",
