@@ -30,7 +30,7 @@ func (s *Service) Commands() []*command.Command {
 	return []*command.Command{
 		s.upCommand(), s.downCommand(), s.downAllCommand(), s.restartCommand(),
 		s.statusCommand(), s.listCommand(), s.logsCommand(), s.waitCommand(),
-		s.diagnoseCommand(), s.checkCommand(), formatCommand(),
+		s.metricsCommand(), s.eventsCommand(), s.diagnoseCommand(), s.checkCommand(), formatCommand(),
 		s.envCommand(), s.execCommand(), s.removeCommand(), s.pruneCommand(),
 		s.portsCommand(), s.trustCommand(),
 	}

@@ -60,6 +60,7 @@ func (s *Service) diagnose(ctx context.Context, call *command.Call, target Targe
 	}
 	d.addWarnings(asWarnings(report.Faults))
 	s.diagnoseRuns(&d, snapshot.Applications)
+	s.diagnoseMetrics(ctx, &d, snapshot.Applications)
 	if m != nil {
 		if err := s.diagnoseEntries(ctx, call, &d, place, m, snapshot); err != nil {
 			return Diagnosis{}, err

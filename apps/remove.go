@@ -107,7 +107,8 @@ func (s *Service) Remove(ctx context.Context, call *command.Call, place Place, v
 	if err := s.store.DeleteWorkspace(ctx, place.ID); err != nil {
 		return Removed{}, err
 	}
-	return removed, errors.Join(os.RemoveAll(s.home.Logs(place.ID)), os.RemoveAll(s.home.Desktop(place.ID)), os.RemoveAll(s.home.Supervisor(place.ID)))
+	return removed, errors.Join(os.RemoveAll(s.home.Logs(place.ID)), os.RemoveAll(s.home.Metrics(place.ID)),
+		os.RemoveAll(s.home.Desktop(place.ID)), os.RemoveAll(s.home.Supervisor(place.ID)))
 }
 
 func (s *Service) settleVolumes(ctx context.Context, call *command.Call, w db.Workspace, remove bool, result *Removed) error {

@@ -99,7 +99,7 @@ func (s *Service) followChanges(ctx context.Context, _ *command.Call, _ struct{}
 // changeMark differs after anything has happened. It wakes no supervisor, yet
 // sees one die, which leaves no event.
 func (s *Service) changeMark(ctx context.Context) (string, error) {
-	lastEvent, err := s.store.LastEventID(ctx)
+	lastEvent, err := s.store.LastChangeID(ctx)
 	if err != nil {
 		return "", err
 	}

@@ -214,7 +214,7 @@ func (r *Registry) record(ctx context.Context, call *Call, args json.RawMessage,
 	event := db.Event{
 		Time:        call.began,
 		WorkspaceID: call.workspaceID,
-		Kind:        "command",
+		Kind:        db.CommandEvent,
 		Source:      "agent",
 		Action:      call.Command.Name,
 		Outcome:     "ok",

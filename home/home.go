@@ -49,6 +49,9 @@ func (d Dir) Supervisor(workspaceID string) string { return d.join("run", Hash(w
 // Logs is the folder of a workspace's logs.
 func (d Dir) Logs(workspaceID string) string { return d.join("logs", Hash(workspaceID)) }
 
+// Metrics is the folder of a workspace's metrics.
+func (d Dir) Metrics(workspaceID string) string { return d.join("metrics", Hash(workspaceID)) }
+
 // Desktop is the folder of what a workspace's desktop apps keep between runs.
 func (d Dir) Desktop(workspaceID string) string { return d.join("desktop", Hash(workspaceID)) }
 

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/berth/berth/apps/audit"
 	"github.com/berth/berth/command"
 	"github.com/berth/berth/proxy"
 	"github.com/berth/berth/proxy/origin"
@@ -20,15 +21,17 @@ import (
 type router struct {
 	port       string
 	appsDomain string
-	// local never leaves loopback. resources and proxy are on every listener.
+	// local never leaves loopback. The rest are on every listener.
 	local, resources *gate.Router
 	proxy            *proxy.Handler
+	audit            *audit.Handler
 }
 
 func (s *Service) newRouter(g *gate.Gate, sessions *ticket.Sessions, port int, appsDomain string) (*router, error) {
 	t := &router{
 		port: strconv.Itoa(port), appsDomain: appsDomain,
 		local: g.Router(gate.Programs), resources: g.Router(gate.Pages), proxy: proxy.NewHandler(s.dir, s.store, sessions),
+		audit: audit.NewHandler(s.store),
 	}
 	rest.Mount(t.local, s.registry, s.release)
 	rest.MountResources(t.resources, s.registry)
@@ -75,6 +78,10 @@ func (t *router) serveOwnOrigin(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 		t.local.ServeHTTP(w, r)
+	case proxy.Under(path, audit.Path):
+		if status, failure := t.audit.Serve(w, r); failure != nil {
+			gate.Fail(w, &gate.Refusal{Status: status, Failure: failure})
+		}
 	case proxy.Under(path, "/api"):
 		t.resources.ServeHTTP(w, r)
 	default:

@@ -1,8 +1,10 @@
 // Package serve runs berth's HTTP server, and manages it from other processes.
 //
-// The server knows no feature but the proxy: every tool and route comes from
-// the command registry. It owns nothing but its listeners, so it can be stopped
-// or killed while every app keeps running.
+// The server knows no feature but the proxy and the audit endpoint: every tool
+// and other route comes from the command registry.
+//
+// It owns nothing but its listeners, so it can be stopped or killed
+// while every app keeps running.
 package serve
 
 import (

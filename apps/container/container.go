@@ -133,7 +133,7 @@ func (c *Container) Attach() Command {
 
 type state struct {
 	Running, OOMKilled bool
-	ExitCode           int
+	Pid, ExitCode      int
 	// Error says why it could not start.
 	Error string
 }
@@ -151,6 +151,15 @@ func (c *Container) state(ctx context.Context) (s state, err error) {
 func (c *Container) Runs(ctx context.Context) bool {
 	s, err := c.state(ctx)
 	return err == nil && s.Running
+}
+
+// ID is the engine's name for the container.
+func (c *Container) ID() string { return c.id }
+
+// PID is that of the container's first process, on the engine's machine, or 0.
+func (c *Container) PID(ctx context.Context) int {
+	s, _ := c.state(ctx)
+	return s.Pid
 }
 
 // Fault explains why Attach has exited. It is nil if the exit status says it all.

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/berth/berth/apps/audit"
 	"github.com/berth/berth/apps/envfile"
 	"github.com/berth/berth/apps/manifest"
 	"github.com/berth/berth/apps/ports"
@@ -121,7 +122,7 @@ func (s *Stack) LocateServer(ctx context.Context, store *db.DB) error {
 		return err
 	}
 	public, err := store.Public(ctx)
-	s.AuditEndpoint = cmp.Or(public.URL, fmt.Sprintf("http://127.0.0.1:%d", port)) + "/api/audit/record/" + s.Workspace.AuditKey
+	s.AuditEndpoint = cmp.Or(public.URL, fmt.Sprintf("http://127.0.0.1:%d", port)) + audit.Path + "/" + s.Workspace.AuditKey
 	if host, given := strings.CutPrefix(public.URL, "https://"); given {
 		s.PublicHosts = append(s.PublicHosts, (&url.URL{Host: host}).Hostname())
 	}

@@ -49,15 +49,22 @@ func (s *Subject) answersHealthChecks(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if err := get(ctx, conn, port.Protocol, port.HealthCheck); err != nil {
+		if err := get(ctx, conn, port.Protocol, port.HealthCheck, healthy); err != nil {
 			return &unhealthyError{fmt.Errorf("its health check %s %w", port.HealthCheck, err)}
 		}
 	}
 	return nil
 }
 
+func healthy(response *http.Response) error {
+	if response.StatusCode >= http.StatusInternalServerError {
+		return fmt.Errorf("answered %d", response.StatusCode)
+	}
+	return nil
+}
+
 // get makes one request on a connection whose owner is known, and closes it.
-func get(ctx context.Context, conn net.Conn, protocol, path string) error {
+func get(ctx context.Context, conn net.Conn, protocol, path string, judge func(*http.Response) error) error {
 	defer conn.Close()
 	if protocol != "https" {
 		protocol = "http"
@@ -68,8 +75,10 @@ func get(ctx context.Context, conn net.Conn, protocol, path string) error {
 	}
 	request.Header.Set("User-Agent", "berth")
 	transport := http.Transport{
-		DialContext:       func(context.Context, string, string) (net.Conn, error) { return conn, nil },
-		DisableKeepAlives: true,
+		DialContext:            func(context.Context, string, string) (net.Conn, error) { return conn, nil },
+		DisableKeepAlives:      true,
+		DisableCompression:     true,
+		MaxResponseHeaderBytes: 256 << 10,
 		// The peer is known by its socket, and its certificate is a developer's own.
 		TLSClientConfig: &tls.Config{InsecureSkipVerify: true},
 	}
@@ -78,8 +87,5 @@ func get(ctx context.Context, conn net.Conn, protocol, path string) error {
 		return errors.New("got no answer")
 	}
 	defer response.Body.Close()
-	if response.StatusCode >= http.StatusInternalServerError {
-		return fmt.Errorf("answered %d", response.StatusCode)
-	}
-	return nil
+	return judge(response)
 }

@@ -77,6 +77,7 @@ func (r *run) runContainer(plan launch.Plan) outcome {
 	if err != nil {
 		return outcome{problem: err}
 	}
+	r.container = c
 	subject := &probe.Subject{
 		ContainerRuns: c.Runs,
 		PostgresUser:  cmp.Or(launch.Getenv(plan.Own, "POSTGRES_USER"), launch.Getenv(plan.Own, "POSTGRESQL_USERNAME")),

@@ -64,7 +64,7 @@ func (s *supervisor) noteMove(a *app) {
 	}{a.Generation, redact.Scrubber{}.Text(a.Error)})
 	event := db.Event{
 		Time: a.movedAt, WorkspaceID: s.workspace.ID, Application: a.Name,
-		Kind: "state", Source: "supervisor", Action: string(a.State), Outcome: "ok", Details: string(details),
+		Kind: db.StateEvent, Source: "supervisor", Action: string(a.State), Outcome: "ok", Details: string(details),
 	}
 	if a.Error != "" {
 		event.Outcome = "error"

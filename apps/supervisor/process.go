@@ -25,6 +25,7 @@ func (r *run) runProcess(plan launch.Plan) outcome {
 // and then ends all that is left of it, starting with a call of windDown.
 func (r *run) attend(plan launch.Plan, args []string, subject *probe.Subject, windDown func(grace time.Duration) error) outcome {
 	watch, logged := watchFor(r.entry.ReadyLog)
+	began := time.Now()
 	p, err := r.spawn(plan, spawning{args: args, keepStdin: !r.entry.Once, watch: watch})
 	if err != nil {
 		r.survivor = windDown(0)
@@ -47,7 +48,7 @@ func (r *run) attend(plan launch.Plan, args []string, subject *probe.Subject, wi
 			return
 		}
 		readyAt = time.Now()
-		r.watchReady(ctx, subject)
+		r.watchReady(ctx, subject, &meter{run: r, subject: *subject, secrets: plan.Secrets, ctx: ctx, cpuAt: began})
 	})
 	select {
 	case <-p.Exited():
@@ -77,11 +78,12 @@ func (r *run) attend(plan launch.Plan, args []string, subject *probe.Subject, wi
 }
 
 // watchReady reports that the app is ready, and then how it fares.
-func (r *run) watchReady(ctx context.Context, subject *probe.Subject) {
+func (r *run) watchReady(ctx context.Context, subject *probe.Subject, m *meter) {
 	hosts, complete := subject.Hosts()
 	r.tell(func(a *app) {
 		a.located(hosts)
 		a.becameReady()
+		r.startMeter(m)
 	})
 	if !complete {
 		var locating sync.WaitGroup

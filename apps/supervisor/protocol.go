@@ -20,6 +20,8 @@ const (
 	verbWait    verb = "wait"
 	verbUp      verb = "up"
 	verbDown    verb = "down"
+	verbSample  verb = "sample"
+	verbSave    verb = "save"
 )
 
 type request struct {

@@ -42,6 +42,13 @@ func (s *supervisor) serve(alive context.Context, conn *daemon.Conn) {
 	case verbDown:
 		_ = conn.Send(reply{})
 		answer = s.down(conn, req.Apps)
+	case verbSample:
+		_ = conn.Send(reply{})
+		s.sample(req.Apps, (*meter).sampleOnce)
+		answer = s.snapshot(nil)
+	case verbSave:
+		s.save(false)
+		answer = s.snapshot(nil)
 	default:
 		answer = outdated()
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/berth/berth/apps/container"
 	"github.com/berth/berth/apps/launch"
 	"github.com/berth/berth/apps/manifest"
 	"github.com/berth/berth/apps/proc"
@@ -37,7 +38,8 @@ type run struct {
 	// survivor is set, by the time done is closed, if something could not be ended.
 	survivor error
 	// lost says why the app cannot go on, when something that it runs on has died.
-	lost chan error
+	lost      chan error
+	container *container.Container
 
 	// The rest needs the supervisor's mutex.
 
@@ -46,6 +48,8 @@ type run struct {
 	latest order
 	// dependents are the runs that are to stop before this one.
 	dependents []*run
+	// meter is set once the app is ready.
+	meter *meter
 }
 
 // outcome is how a run ended by itself.

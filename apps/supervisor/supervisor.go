@@ -47,6 +47,8 @@ type supervisor struct {
 	journal   journal
 	trim      *time.Timer
 	runs      sync.WaitGroup
+	// firstSamples fires soon after apps have become ready.
+	firstSamples *time.Timer
 	// planning lets one start at a time lease ports and read files, without mu.
 	planning sync.Mutex
 
@@ -90,6 +92,7 @@ func Run(dir home.Dir, workspaceID string) error {
 
 	var background sync.WaitGroup
 	background.Go(s.recover)
+	background.Go(func() { s.measure(ctx) })
 	background.Go(func() { s.watch(ctx, asked.Done()) })
 	claim.Serve(ctx, func(conn *daemon.Conn) { s.serve(ctx, conn) })
 	background.Wait()
@@ -104,7 +107,10 @@ func (s *supervisor) open(ctx context.Context, workspaceID string) (err error) {
 		return err
 	}
 	for _, a := range s.apps {
-		a.supervisor = s
+		if a.supervisor = s; a.unsaved && a.State == Failed { // It died with the last supervisor, unrecorded.
+			a.movedAt = time.Now()
+			s.noteMove(a)
+		}
 	}
 	// The audit key is random, so no other state folder yields this owner.
 	if s.reaper, err = proc.NewReaper(proc.OwnerOf(workspaceID + s.workspace.AuditKey)); err != nil {
@@ -113,6 +119,7 @@ func (s *supervisor) open(ctx context.Context, workspaceID string) (err error) {
 	s.logs = logs.OpenWriter(s.home.Logs(workspaceID))
 	s.changed, s.recovered = make(chan struct{}), make(chan struct{})
 	s.trim = time.AfterFunc(time.Second, trimMemory)
+	s.firstSamples = time.NewTimer(firstSampleDelay)
 	return nil
 }
 
