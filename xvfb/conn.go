@@ -68,7 +68,9 @@ func Dial(address Address) (*Conn, error) {
 		return nil, explain(err)
 	}
 	c.socket.batchInput(c.x.Extensions[testExtension])
-	xproto.ChangeWindowAttributes(c.x, c.root, xproto.CwEventMask, []uint32{xproto.EventMaskSubstructureNotify})
+	// Qt sends the answer to a ping under the first of these, and others under the second.
+	events := uint32(xproto.EventMaskStructureNotify | xproto.EventMaskSubstructureNotify)
+	xproto.ChangeWindowAttributes(c.x, c.root, xproto.CwEventMask, []uint32{events})
 	go c.listen()
 	return c, nil
 }

@@ -94,8 +94,10 @@ func (d *Display) start(ctx context.Context, o Options) (err error) {
 	if err != nil {
 		return err
 	}
-	// Turning accessibility on must not be saved among the user's own settings.
-	d.bus, err = startService(o.Start, "dbus", append(env, "GSETTINGS_BACKEND=memory"), d.sessionBus,
+	// Turning accessibility on must not be saved among the user's own settings. And
+	// AT-SPI notes its address on the root window, which Qt needs, only outside Wayland.
+	busEnv := append(without(env, "WAYLAND_DISPLAY", "GSETTINGS_BACKEND"), "GSETTINGS_BACKEND=memory")
+	d.bus, err = startService(o.Start, "dbus", busEnv, d.sessionBus,
 		"dbus-daemon", "--session", "--nofork", "--nopidfile", "--nosyslog", "--print-address=1", "--address="+d.sessionBus)
 	if err != nil {
 		return err
@@ -131,8 +133,11 @@ func (d *Display) Environ(env []string) []string {
 	for _, entry := range own {
 		dropped = append(dropped, variableOf(entry))
 	}
-	kept := slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return slices.Contains(dropped, variableOf(entry)) })
-	return append(kept, own...)
+	return append(without(env, dropped...), own...)
+}
+
+func without(env []string, names ...string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return slices.Contains(names, variableOf(entry)) })
 }
 
 func variableOf(entry string) string {

@@ -130,6 +130,11 @@ func (h *Hand) lend(syms []keysym.Sym) (lent []keysym.Sym, covered int) {
 			levels = append(levels, xproto.Keysym(sym), xproto.Keysym(sym))
 		}
 		xproto.ChangeKeyboardMapping(h.conn.x, byte(len(lent)), firstSpare, 2, levels)
+		h.undelivered = true
+		// Chromium takes keys on one connection and looks them up on another, which
+		// learns of the change only in the next round of its main loop.
+		h.CatchUp()
+		h.CatchUp()
 	}
 	return lent, covered
 }

@@ -73,10 +73,15 @@ func (w *Watcher) AwaitStill(ctx context.Context, quiet time.Duration) error {
 	for {
 		listening, stop := context.WithTimeout(ctx, quiet)
 		_, err := w.awaitChange(listening)
-		if stop(); errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-			return nil
-		} else if err != nil {
+		stop()
+		switch {
+		case err == nil:
+		case !errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil:
 			return err
+		default: // On a busy machine the time can pass before a change is heard of.
+			if changes, err := w.look(); err != nil || len(changes) == 0 {
+				return err
+			}
 		}
 	}
 }
