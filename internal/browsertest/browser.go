@@ -37,8 +37,12 @@ func Start(t testing.TB, tlsAddress string) *Tab {
 	if tlsAddress != "" {
 		rules = slices.Insert(rules, 0, "MAP *.test "+tlsAddress)
 	}
+	scratch, err := os.MkdirTemp("", "chromium") //nolint:usetesting // That path is too long for the socket that it keeps there.
+	berthtest.Must(t, err)
+	t.Cleanup(func() { os.RemoveAll(scratch) })
 	allocator, cancel := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath("chromium"), chromedp.StartTimeout(berthtest.Patience), chromedp.DisableGPU,
+		chromedp.Env("TMPDIR="+scratch, "XDG_CONFIG_HOME="+scratch, "XDG_CACHE_HOME="+scratch),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("host-resolver-rules", strings.Join(rules, ", ")),
 		chromedp.Flag("ignore-certificate-errors", tlsAddress != ""),
