@@ -116,6 +116,7 @@ func TestContainers(t *testing.T) {
 		{"failures", testContainerFailures},
 		{"killed supervisor", testContainersOfKilledSupervisor},
 		{"remove", testContainerVolumesOnRemove},
+		{"usage", testContainerUsage},
 		{"pull", testImagePull},
 		{"lost engine", testLostEngine},
 	} {

@@ -6,6 +6,8 @@
 //	/health    500 while a file named "sick" is in its folder
 //	/exit/N    by exiting with status N
 //	/say/TEXT  by printing TEXT
+//	/file/NAME a file of its folder
+//	/hang      never
 package main
 
 import (
@@ -37,6 +39,8 @@ func main() {
 	http.HandleFunc("/env/{name}", func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, os.Getenv(r.PathValue("name"))) })
 	http.HandleFunc("/pid", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, os.Getpid()) })
 	http.HandleFunc("/say/{text}", func(_ http.ResponseWriter, r *http.Request) { fmt.Println(r.PathValue("text")) })
+	http.Handle("/file/", http.StripPrefix("/file", http.FileServer(http.Dir("."))))
+	http.HandleFunc("/hang", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	http.HandleFunc("/health", func(w http.ResponseWriter, _ *http.Request) {
 		if exists("sick") {
 			w.WriteHeader(http.StatusInternalServerError)
