@@ -35,7 +35,7 @@ func (s *Service) Adopt(ctx context.Context, root string) (Workspace, error) {
 	return s.Status(ctx, placeAt(root))
 }
 
-// WorktreesSuffix, after a repository's path, is the folder of its new worktrees.
+// WorktreesSuffix follows a repository's path to name the folder of its new worktrees.
 const WorktreesSuffix = ".worktrees"
 
 // Admit is the gate of Start, for a caller that has work to do first.

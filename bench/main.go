@@ -25,6 +25,7 @@ func groups() []group {
 		{"chain", benchChain},
 		{"logs", benchLogs},
 		{"proxy", benchProxy},
+		{"git", benchGit},
 	}
 }
 

@@ -37,6 +37,7 @@ func (s *Service) cloneCommand() *command.Command {
 		Examples: []string{"berth repos clone https://github.com/acme/shop.git", "berth repos clone git@github.com:acme/shop.git ~/src/shop -b next"},
 		Risk:     command.Write, Audience: command.Anyone, Toolset: command.Git, Outlasts: joinClone,
 	}, func(ctx context.Context, call *command.Call, in cloneInput) (Repository, error) {
+		concealIfSuspect(call, in.URL)
 		order, err := in.check(call)
 		if err != nil {
 			return Repository{}, err
@@ -78,6 +79,14 @@ func (in cloneInput) check(call *command.Call) (order cloneOrder, err error) {
 	return order, nil
 }
 
+// concealIfSuspect keeps out of the timeline an address that may be refused for
+// a credential which has no shape.
+func concealIfSuspect(call *command.Call, address string) {
+	if _, err := remoteurl.ParseAllowingHTTP(address); err != nil && strings.ContainsAny(address, "?#@") && strings.Contains(address, ":") {
+		call.Conceal(address)
+	}
+}
+
 // cloneSource returns what to hand to git, and the repository's name.
 func cloneSource(call *command.Call, given string) (source, name string, _ error) {
 	if !call.Operator {
@@ -92,17 +101,18 @@ func cloneSource(call *command.Call, given string) (source, name string, _ error
 }
 
 func (s *Service) clone(ctx context.Context, call *command.Call, order cloneOrder) (Repository, error) {
-	if !call.Operator {
-		if err := s.checkDestination(ctx, call, order.given, order.path); err != nil {
-			return Repository{}, err
-		}
+	if err := s.checkDestination(ctx, call, order.given); err != nil {
+		return Repository{}, err
 	}
 	timeout, err := s.gitTimeout(ctx, call)
 	if err != nil {
 		return Repository{}, err
 	}
 	note, joined := home.Hash(order.url+" "+order.branch), false
-	held, err := take(ctx, timeout, s.home.Turn("clone "+order.path), note, func(other string) { joined = other == note })
+	held, err := take(ctx, timeout, s.home.Turn("clone "+order.path), note, func(other string) {
+		joined = other == note
+		call.Progress("waiting for a clone that is under way into " + order.path)
+	})
 	if err != nil {
 		return Repository{}, err
 	}
@@ -147,13 +157,25 @@ func (s *Service) cloneAside(ctx context.Context, call *command.Call, order clon
 	if err := toRemote(call, runner, config, order.url).Do(ctx, append(args, "--", order.url, ".")...); err != nil {
 		return err
 	}
+	return s.moveInto(ctx, call, aside, order.path)
+}
+
+// moveInto looks at the destination again, because another clone may have put
+// a link on the way to it meanwhile.
+func (s *Service) moveInto(ctx context.Context, call *command.Call, aside, path string) error {
+	if now, _ := realPath(path); now != path || exists(path) {
+		return command.Errorf(command.Conflict, "%s changed during the clone", path).WithHint("choose another path")
+	}
+	if err := s.checkDestination(ctx, call, path); err != nil {
+		return err
+	}
 	if !call.Operator {
-		if err := s.store.MarkAgentClone(ctx, order.path); err != nil {
+		if err := s.store.MarkAgentClone(ctx, path); err != nil {
 			return err
 		}
 	}
-	if err := os.MkdirAll(filepath.Dir(order.path), 0o777); err != nil {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	return os.Rename(aside, order.path)
+	return os.Rename(aside, path)
 }

@@ -58,6 +58,9 @@ func (in batchInput) check(call *command.Call) (orders []cloneOrder, _ error) {
 	for _, url := range in.URLs {
 		in.Items = append(in.Items, batchItem{URL: url})
 	}
+	for _, item := range in.Items {
+		concealIfSuspect(call, item.URL)
+	}
 	if len(in.Items) == 0 || len(in.Items) > mostClones {
 		return nil, command.Errorf(command.InvalidArguments, "a batch holds 1 to %d repositories, not %d", mostClones, len(in.Items))
 	}
@@ -89,12 +92,17 @@ func (s *Service) cloneBatch(ctx context.Context, call *command.Call, in batchIn
 	if clones.SetLimit(clonesAtOnce); batch.Mode == "sequential" {
 		clones.SetLimit(1)
 	}
-	var reporting sync.Mutex
+	if tell := call.OnProgress; tell != nil {
+		var telling sync.Mutex
+		call.OnProgress = func(message string) {
+			telling.Lock()
+			defer telling.Unlock()
+			tell(message)
+		}
+	}
 	for i, order := range orders {
 		clones.Go(func() error {
-			reporting.Lock()
 			call.Progress(fmt.Sprintf("cloning %d of %d into %s", i+1, len(orders), order.path))
-			reporting.Unlock()
 			repository, err := s.clone(ctx, call, order)
 			batch.Results[i] = CloneOutcome{URL: order.url, Path: order.path, OK: true, Repository: &repository}
 			if err != nil {

@@ -28,12 +28,16 @@ func within(folder, path string) bool {
 
 // checkDestination refuses the places where files of an agent's choosing would
 // be run, or taken for the user's own.
-func (s *Service) checkDestination(ctx context.Context, call *command.Call, given, path string) error {
+func (s *Service) checkDestination(ctx context.Context, call *command.Call, given string) error {
+	if call.Operator {
+		return nil
+	}
+	path, _ := realPath(given)
 	what, err := s.guardedPlace(ctx, call, given, path)
 	if what == "" {
 		return err
 	}
-	return command.Errorf(command.Forbidden, "an agent may not clone to %s, which is %s", given, what).WithHint("choose a plain folder, such as one under ~/src")
+	return command.Errorf(command.Forbidden, "an agent may not check out files to %s, which is %s", given, what).WithHint("choose a plain folder, such as one under ~/src")
 }
 
 func (s *Service) guardedPlace(ctx context.Context, call *command.Call, given, path string) (string, error) {

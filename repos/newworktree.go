@@ -71,7 +71,7 @@ func (w *worktree) addWorktree(ctx context.Context, branch, startPoint, at strin
 	}
 	var path string
 	err = w.inTurn(ctx, w.sharedTurn(), configuring, func() (err error) {
-		if path, err = w.folderFor(branch, at); err != nil {
+		if path, err = w.folderFor(ctx, branch, at); err != nil {
 			return err
 		}
 		if sha == "" {
@@ -117,7 +117,7 @@ func (w *worktree) startFor(ctx context.Context, branch, given string) (sha, poi
 	return sha, given, err
 }
 
-func (w *worktree) folderFor(branch, at string) (string, error) {
+func (w *worktree) folderFor(ctx context.Context, branch, at string) (string, error) {
 	if at != "" {
 		path, _ := realPath(w.call.Path(at))
 		if exists(path) {
@@ -126,10 +126,15 @@ func (w *worktree) folderFor(branch, at string) (string, error) {
 		return path, nil
 	}
 	// Fifty characters fit in a file's name, whatever their size in bytes.
-	first, _ := realPath(filepath.Join(w.Path+apps.WorktreesSuffix, fmt.Sprintf("%.50s", strings.ReplaceAll(branch, "/", "-"))))
+	parent, _ := realPath(w.Path + apps.WorktreesSuffix)
+	first := filepath.Join(parent, fmt.Sprintf("%.50s", strings.ReplaceAll(branch, "/", "-")))
 	path := first
 	for n := 2; exists(path); n++ {
 		path = fmt.Sprintf("%s-%d", first, n)
+	}
+	// A link, which a clone can bring, may lead anywhere.
+	if parent != w.Path+apps.WorktreesSuffix {
+		return path, w.checkDestination(ctx, w.call, path)
 	}
 	return path, nil
 }

@@ -101,7 +101,7 @@ func (w *worktree) needRemovable(ctx context.Context, status git.Status) error {
 		}
 	}
 	// A linked worktree's submodules have repositories of their own, which go with it.
-	if !exists(filepath.Join(w.Checkout.Root, ".gitmodules")) {
+	if !exists(filepath.Join(w.Checkout.Dir, "modules")) {
 		return nil
 	}
 	unpushed, err := w.git.Line(ctx, "submodule", "foreach", "--quiet", "--recursive",

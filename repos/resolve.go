@@ -58,7 +58,8 @@ func (s *Service) byDefault(ctx context.Context, call *command.Call) (Target, er
 	if mayUseFolder(call) {
 		// Where the operator has launched an agent, the selected repository
 		// must not answer for the one that the agent is in.
-		trusted, err := s.apps.Trusted(ctx, call.Dir)
+		folder, _ := realPath(call.Dir)
+		trusted, err := s.apps.Trusted(ctx, folder)
 		if err != nil {
 			return Target{}, err
 		}

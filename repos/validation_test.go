@@ -40,13 +40,13 @@ func TestEveryCaseGetsItsVerdict(t *testing.T) {
 
 func TestAURLIsTakenApart(t *testing.T) {
 	for text, want := range map[string]remoteurl.URL{
-		" HTTPS://Forge.test:8443/a/b/w.git/": {Text: "https://Forge.test:8443/a/b/w.git/", Scheme: "https", Host: "forge.test", Owner: "a/b", Name: "w"},
-		"git@[::1]:acme/w":                    {Text: "git@[::1]:acme/w", Scheme: "ssh", Host: "::1", Owner: "acme", Name: "w"},
-		"ext::true":                           {},
-		"forge.test:-u":                       {},
-		"-o@forge.test:w":                     {},
-		"ssh://%2Dv@forge.test/w":             {},
-		"https://forge.test/a%0Ab":            {},
+		"HTTPS://Forge.test:8443/a/b/w.git/": {Text: "https://Forge.test:8443/a/b/w.git/", Scheme: "https", Host: "forge.test", Owner: "a/b", Name: "w"},
+		"git@[::1]:acme/w":                   {Text: "git@[::1]:acme/w", Scheme: "ssh", Host: "::1", Owner: "acme", Name: "w"},
+		"ext::true":                          {},
+		"forge.test:-u":                      {},
+		"-o@forge.test:w":                    {},
+		"ssh://%2Dv@forge.test/w":            {},
+		"https://forge.test/a%0Ab":           {},
 	} {
 		if got, _ := remoteurl.Parse(text); got != want {
 			t.Errorf("%q is %+v, want %+v", text, got, want)

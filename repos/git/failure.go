@@ -117,6 +117,8 @@ func (f *Failure) explain() *command.Error {
 			[]string{"identity unknown"}},
 		{command.PreconditionFailed, "would lose uncommitted changes", "commit them first",
 			[]string{"would be overwritten", "would be removed"}},
+		{command.PreconditionFailed, "finds that the changes cancel out", "",
+			[]string{"nothing to commit", "no changes added to commit", "nothing added to commit"}},
 		{command.PreconditionFailed, "is set to fast-forward only", "the branches have diverged; the user must reconcile them",
 			[]string{"Not possible to fast-forward"}},
 		{command.PreconditionFailed, "finds no common history", "",

@@ -3,6 +3,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -140,7 +141,7 @@ func (r Runner) Run(ctx context.Context, args ...string) (string, error) {
 	case cmd.ProcessState.Success():
 		return "", errors.Join(readErr, err)
 	}
-	return stdout.String(), newFailure(args[0], cmd.ProcessState.ExitCode(), r.scrub(stderr.String()))
+	return stdout.String(), newFailure(args[0], cmd.ProcessState.ExitCode(), r.scrub(cmp.Or(stderr.String(), stdout.String())))
 }
 
 // endGroup ends the process group that git leads. The kernel gives its number
