@@ -50,7 +50,8 @@ type copier struct {
 // copy passes n bytes on, and returns them.
 func (c *copier) copy(n int) []byte {
 	if c.err == nil && len(c.out)+n >= largestMessage {
-		c.err = command.Errorf(command.Unavailable, "the server sent a message of over %d bytes", largestMessage)
+		c.err = command.Errorf(command.CommandFailed, "the server sent a row or a message of over %d bytes", largestMessage).
+			WithHint("ask for less at a time")
 	}
 	if c.err != nil {
 		return make([]byte, min(n, 8))
@@ -114,10 +115,11 @@ func nextMySQL(in *bufio.Reader) ([]byte, error) {
 		switch width := map[byte]int{twoBytes: 2, threeBytes: 3, eightBytes: 8}[first]; {
 		case width > 0:
 			var wide [8]byte
-			field := c.copy(width)
-			copy(wide[:], field)
+			start := len(c.out) - 1
+			copy(wide[:], c.copy(width))
 			size := binary.LittleEndian.Uint64(wide[:])
-			copy(field, binary.LittleEndian.AppendUint64(nil, min(size, valueSample)))
+			// A short packet that began with eightBytes would mean the end of the rows.
+			c.out = binary.LittleEndian.AppendUint32(c.out[:start], uint32(min(size, valueSample))<<8|threeBytes)
 			c.sample(size)
 		case first != null:
 			c.sample(uint64(first))

@@ -16,6 +16,8 @@ import (
 	"github.com/berth/berth/command"
 )
 
+const mysqlOwnDatabases = "('mysql', 'sys', 'information_schema', 'performance_schema')"
+
 // mySQL is a MySQL or MariaDB server.
 type mySQL struct {
 	*mysqlConn
@@ -46,8 +48,7 @@ func openMySQL(ctx context.Context, s *site, database string) (_ server, err err
 func (m *mySQL) database() string { return m.owner.database }
 
 func (m *mySQL) databases(ctx context.Context) ([][]string, error) {
-	return m.rows(ctx, `SELECT schema_name FROM information_schema.schemata
-		WHERE lower(schema_name) NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema') ORDER BY 1`)
+	return m.rows(ctx, "SELECT schema_name FROM information_schema.schemata WHERE schema_name NOT IN "+mysqlOwnDatabases+" ORDER BY 1")
 }
 
 func (m *mySQL) tables(ctx context.Context) ([][]string, error) {
@@ -59,7 +60,8 @@ func (m *mySQL) tables(ctx context.Context) ([][]string, error) {
 }
 
 func (m *mySQL) writer(ctx context.Context, limit time.Duration) (session, error) {
-	return m.session(ctx, m.owner, limit, true)
+	conn, err := m.connectLimited(ctx, m.owner, limit)
+	return &mysqlSession{mysqlConn: conn, owner: m, writes: true}, err
 }
 
 func backquote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
@@ -127,7 +129,7 @@ func (c *mysqlConn) each(ctx context.Context, sql string, column func(name, type
 			err = errFull
 		}
 	}
-	if closeErr := rows.Close(); err == nil || err == io.EOF {
+	if closeErr := rows.Close(); err == nil || errors.Is(err, io.EOF) {
 		return closeErr
 	}
 	return err

@@ -5,7 +5,6 @@ import (
 	"crypto/sha1"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,13 +16,18 @@ import (
 const mysqlGrant = "GRANT SELECT, SHOW VIEW ON "
 
 func (m *mySQL) reader(ctx context.Context, password string, limit time.Duration) (session, error) {
-	if err := m.updateReader(ctx, password); err != nil {
-		if failure := mysqlFailure(err); failure != nil {
-			return nil, cannotMakeReader(failure.Message, mysqlVariables)
-		}
+	hazards, err := m.hazards(ctx)
+	if err == nil {
+		err = m.updateReader(ctx, password)
+	}
+	if failure := mysqlFailure(err); failure != nil {
+		return nil, cannotMakeReader(failure.Message, mysqlVariables)
+	} else if err != nil {
 		return nil, err
 	}
-	return m.session(ctx, login{readerRole, password, m.owner.database}, limit, false)
+	// A read-only transaction stops a function that a view calls with its definer's rights.
+	conn, err := m.connectLimited(ctx, login{readerRole, password, m.owner.database}, limit, "SET SESSION TRANSACTION READ ONLY", "START TRANSACTION READ ONLY")
+	return &mysqlSession{mysqlConn: conn, owner: m, hazards: hazards}, err
 }
 
 // updateReader makes the reader what it should be, whatever it was. Each database
@@ -81,36 +85,33 @@ func (c *mysqlConn) runAll(ctx context.Context, statements ...string) error {
 
 type mysqlSession struct {
 	*mysqlConn
-	owner  *mySQL
-	writes bool
+	owner   *mySQL
+	writes  bool
+	hazards []string
 }
 
-func (m *mySQL) session(ctx context.Context, as login, limit time.Duration, writes bool) (session, error) {
+func (m *mySQL) connectLimited(ctx context.Context, as login, limit time.Duration, setup ...string) (*mysqlConn, error) {
 	conn, err := m.connect(ctx, as)
 	if err != nil {
 		return nil, err
 	}
-	setup := []string{fmt.Sprint("SET autocommit = 1, max_execution_time = ", limit.Milliseconds())}
+	limited := fmt.Sprint("SET autocommit = 1, max_execution_time = ", limit.Milliseconds())
 	if conn.mariaDB {
-		setup[0] = fmt.Sprint("SET autocommit = 1, max_statement_time = ", limit.Seconds())
+		limited = fmt.Sprint("SET autocommit = 1, max_statement_time = ", limit.Seconds())
 	}
-	if !writes {
-		// This stops a function that a view calls with its definer's rights.
-		setup = append(setup, "SET SESSION TRANSACTION READ ONLY", "START TRANSACTION READ ONLY")
-	}
-	if err := conn.runAll(ctx, setup...); err != nil {
+	if err := conn.runAll(ctx, append([]string{limited}, setup...)...); err != nil {
 		conn.close()
 		return nil, err
 	}
-	return &mysqlSession{conn, m, writes}, nil
+	return conn, nil
 }
 
 func (s *mysqlSession) run(ctx context.Context, sql string, into *sheet) error {
-	if !s.writes && !mysqlReads(sql) {
-		return forbidden("a query must be a SELECT, EXPLAIN, DESCRIBE or SHOW")
+	if err := vetMySQL(sql, s.hazards); err != nil && !s.writes {
+		return err
 	}
 	err := s.each(ctx, sql, into.addColumn, func(values [][]byte) bool { return into.add(values) || s.writes })
-	if reported, ok := errors.AsType[*mysql.MySQLError](err); ok && reported.Number == 1045 {
+	if reported, ok := errors.AsType[*mysql.MySQLError](err); ok && reported.Number == 1045 && !s.writes {
 		return forbidden("%s", reported.Message) // MariaDB's word for a missing FILE privilege.
 	}
 	if err != nil || !s.writes {
@@ -124,14 +125,6 @@ func (s *mysqlSession) run(ctx context.Context, sql string, into *sheet) error {
 		into.Affected = &count
 	}
 	return nil
-}
-
-// mysqlReads goes by the first word. It keeps out the statements that need no
-// privilege: BEGIN NOT ATOMIC, which holds several, SET STATEMENT, which lifts
-// limits, and SET PASSWORD. A comment that opens with ! or M! is code.
-func mysqlReads(sql string) bool {
-	const comment = `(--[ \t][^\n]*|--|#[^\n]*)\n|/\*(\*+|[^!M*][^*]*\*+)([^/*][^*]*\*+)*/`
-	return regexp.MustCompile(`^([\s(]|` + comment + `)*(?i:SELECT|WITH|VALUES|TABLE|SHOW|EXPLAIN|DESCRIBE|DESC)\b`).MatchString(sql)
 }
 
 func (s *mysqlSession) abort(ctx context.Context) (gone bool, _ error) {

@@ -91,15 +91,17 @@ func (v visit) runWithin(ctx context.Context, limit time.Duration, conn session,
 		return nil
 	}
 	failure := command.AsError(v.explain(running, err))
-	if failure.Code == command.Timeout || running.Err() != nil {
-		failure = command.Errorf(command.Timeout, "the statement was ended after %v", time.Since(began).Round(time.Second)).
+	if _, reported := failure.Details.(ServerError); reported || failure.Code == command.Forbidden {
+		return failure // The statement is over, or never began.
+	}
+	interrupted := running.Err() != nil
+	if errors.Is(running.Err(), context.DeadlineExceeded) {
+		failure = command.Errorf(command.Timeout, "the statement was ended after %v", limit).
 			WithHint("ask for less; the operator can allow more with --timeout")
 		failure.Retryable = false
 	}
-	if running.Err() != nil || failure.Code == command.Unavailable {
-		if err := v.abort(ctx, conn); err != nil {
-			return err
-		}
+	if err := v.abort(ctx, conn); err != nil && interrupted {
+		return err
 	}
 	return failure
 }
