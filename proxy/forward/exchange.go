@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"runtime"
 	"strings"
@@ -17,6 +18,9 @@ var (
 	ErrBadRequest = errors.New("the request cannot be forwarded")
 	ErrNoReply    = errors.New("the app gave no HTTP reply")
 )
+
+// longestHead is what the server allows a request. ReadResponse has no bound of its own.
+const longestHead = http.DefaultMaxHeaderBytes
 
 var buffers = sync.Pool{New: func() any { return new(buffer) }}
 
@@ -125,9 +129,13 @@ func (x *exchange) send() (*http.Response, error) {
 	// The reply cannot be there yet. Letting other requests go first often saves
 	// a read that finds nothing, and a wake-up.
 	runtime.Gosched()
+	x.app.allowance.N = longestHead
+	defer func() { x.app.allowance.N = math.MaxInt64 }()
 	for {
 		reply, err := http.ReadResponse(x.app.in, x.r)
 		switch {
+		case err != nil && x.app.allowance.N == 0:
+			return nil, fmt.Errorf("its headers are over %d bytes", longestHead)
 		case err != nil:
 			return nil, err
 		case reply.StatusCode >= http.StatusOK:

@@ -139,6 +139,12 @@ func TestReplyFraming(t *testing.T) {
 	equal(t, final.StatusCode, http.StatusNoContent)
 }
 
+func TestOnlyTheHeadOfAReplyIsBounded(t *testing.T) {
+	long := strings.Repeat("a", 2*http.DefaultMaxHeaderBytes)
+	equal(t, newRig(t, verbatim("HTTP/1.1 200 OK\r\nLong: "+long+"\r\n\r\n")).ask("GET /", "\r\n").StatusCode, http.StatusBadGateway)
+	equal(t, len(newRig(t, verbatim("HTTP/1.1 200 OK\r\n\r\n"+long)).ask("GET /", "\r\n").body), len(long))
+}
+
 func TestConnectionsAreReusedAndAClosedOneCostsNoRequest(t *testing.T) {
 	r := newRig(t, echo)
 	for range 50 {

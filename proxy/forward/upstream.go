@@ -10,6 +10,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"io"
 	"net"
 	"slices"
 	"sync"
@@ -37,7 +38,9 @@ type Upstream struct {
 // conn is a connection to an app.
 type conn struct {
 	*net.TCPConn
+	// in reads through allowance, which is lifted once a reply's head has ended.
 	in        *bufio.Reader
+	allowance *io.LimitedReader
 	out       *bufio.Writer
 	idleSince time.Time
 }
@@ -52,7 +55,8 @@ func (u *Upstream) connect(ctx context.Context) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &conn{TCPConn: socket, in: bufio.NewReader(socket), out: bufio.NewWriter(socket)}, nil
+	allowance := &io.LimitedReader{R: socket}
+	return &conn{TCPConn: socket, in: bufio.NewReader(allowance), allowance: allowance, out: bufio.NewWriter(socket)}, nil
 }
 
 // take returns an idle connection, or nil.
