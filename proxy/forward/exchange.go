@@ -78,7 +78,9 @@ func (u *Upstream) exchange(ctx context.Context, w http.ResponseWriter, r *http.
 	reply, err := x.send() //nolint:bodyclose // Closing would read the rest; the connection is closed in its place.
 	var broken error
 	if err == nil {
-		broken = x.relay(reply)
+		if broken = x.relay(reply); broken == nil {
+			x.awaitAccepted(reply.StatusCode)
+		}
 	}
 	stopWatchingClient() // net/http takes an upload that is cut short for a client that left.
 	uploaded := x.upload == nil || x.endUpload()

@@ -184,6 +184,26 @@ func TestAReplyThatOutrunsItsUploadEndsTheConnection(t *testing.T) {
 	}
 }
 
+func TestAnAppThatAcceptsBeforeItReadsGetsTheWholeBody(t *testing.T) {
+	const size = 8 << 20
+	received := make(chan int64, 1)
+	r := newRig(t, func(w http.ResponseWriter, _ *http.Request) {
+		conn, buffered, err := http.NewResponseController(w).Hijack()
+		if err != nil {
+			t.Error(err)
+			close(received)
+			return
+		}
+		defer conn.Close()
+		fmt.Fprint(conn, "HTTP/1.1 202 Accepted\r\nContent-Length: 0\r\n\r\n")
+		n, _ := io.CopyN(io.Discard, buffered, size)
+		received <- n
+	})
+	got := r.ask("POST /", fmt.Sprintf("Content-Length: %d\r\n\r\n%s", size, strings.Repeat("a", size)))
+	equal(t, got.StatusCode, http.StatusAccepted)
+	equal(t, <-received, size)
+}
+
 func TestAnAbandonedUploadDoesNotLookWhole(t *testing.T) {
 	began, ended := make(chan struct{}), make(chan error, 1)
 	r := newRig(t, func(_ http.ResponseWriter, r *http.Request) {

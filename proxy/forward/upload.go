@@ -3,29 +3,39 @@ package forward
 import (
 	"errors"
 	"io"
+	"net/http"
 	"net/http/httputil"
 	"sync/atomic"
 	"time"
 )
 
-// lingering is how long a client may stall in a body that the app has answered
-// without reading.
-const lingering = 500 * time.Millisecond
+// How long a body may stall once the app has answered it.
+const (
+	acceptedPatience = 5 * time.Second
+	lingering        = 500 * time.Millisecond
+)
 
 // upload is a request's body on its way to the app, while the reply may already
 // be coming back.
 type upload struct {
 	// read is set once the client has sent it all, and before the app has it all.
 	read atomic.Bool
-	done chan error
+	// moved is set by each piece that is passed on.
+	moved atomic.Bool
+	// err may be read once done is closed.
+	done chan struct{}
+	err  error
 	// cutShort says that the client's reads were given a deadline.
 	cutShort bool
 }
 
 func (x *exchange) startUpload() {
 	_ = x.client.EnableFullDuplex() // Both of net/http's servers can.
-	x.upload = &upload{done: make(chan error, 1)}
-	go func() { x.upload.done <- x.sendBody() }()
+	x.upload = &upload{done: make(chan struct{})}
+	go func() {
+		defer close(x.upload.done)
+		x.upload.err = x.sendBody()
+	}()
 }
 
 func (x *exchange) sendBody() error {
@@ -48,6 +58,7 @@ func (x *exchange) sendBody() error {
 		if err := out.Flush(); err != nil {
 			return err
 		}
+		x.upload.moved.Store(true)
 	}
 	if chunked {
 		write(out, "0\r\n")
@@ -55,6 +66,22 @@ func (x *exchange) sendBody() error {
 		write(out, "\r\n")
 	}
 	return out.Flush()
+}
+
+// awaitAccepted lets the rest of a body through to an app that says yes first and
+// reads afterwards. A stream with no length is not waited for: its client may be
+// waiting for the reply to end.
+func (x *exchange) awaitAccepted(status int) {
+	if x.upload == nil || status >= http.StatusMultipleChoices || x.r.ContentLength < 0 && !x.upload.read.Load() {
+		return
+	}
+	for moving := true; moving; moving = x.upload.moved.Swap(false) {
+		select {
+		case <-x.upload.done:
+			return
+		case <-time.After(acceptedPatience):
+		}
+	}
 }
 
 // endUpload stops an upload that the reply has outrun, and reports whether the
@@ -65,7 +92,8 @@ func (x *exchange) endUpload() bool {
 		x.upload.cutShort = true
 		_ = x.client.SetReadDeadline(time.Now().Add(lingering))
 	}
-	return <-x.upload.done == nil && x.app.SetWriteDeadline(time.Time{}) == nil
+	<-x.upload.done
+	return x.upload.err == nil && x.app.SetWriteDeadline(time.Time{}) == nil
 }
 
 // closeIfBodyUnread keeps the rest of a body from being read as the client's
