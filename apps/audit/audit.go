@@ -22,13 +22,13 @@ import (
 // Path is followed by a slash and a workspace's key.
 const Path = "/api/audit/record"
 
+// Each workspace may post Burst events at once, and PerSecond from then on.
 const (
-	// Each workspace may post Burst events at once, and PerSecond from then on.
 	Burst     = 200
 	PerSecond = 20
-
-	bodyPatience = 10 * time.Second
 )
+
+const bodyPatience = 10 * time.Second
 
 // Handler serves Path.
 type Handler struct {

@@ -11,6 +11,7 @@ import (
 // redirect. An error completes a sentence about the path.
 func (s *Subject) Fetch(ctx context.Context, index int, path string, read func(io.Reader) error) error {
 	conn, err := s.connect(ctx, s.Ports[index])
+	s.listeners = nil // Kept until the next fetch, they would pin pages that are otherwise garbage.
 	if err != nil {
 		return fmt.Errorf("cannot be reached: %w", err)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -64,7 +65,9 @@ func (s *supervisor) measure(ctx context.Context) {
 			s.sample(nil, (*meter).sampleOnce)
 		}
 		if ctx.Err() == nil {
-			debug.FreeOSMemory() // Left to itself, the runtime would wake again for this.
+			// Left to itself, the runtime would wake again for this. Pools take two collections to empty.
+			runtime.GC()
+			debug.FreeOSMemory()
 		}
 	}
 }
