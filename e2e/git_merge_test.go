@@ -99,3 +99,35 @@ func TestGitPullsIntoAnEmptyClone(t *testing.T) {
 	sha := commitFiles(source, "a.txt", "a\n")
 	wantEqual(t, "the pull", gitData[repos.Pulled](door, d, "pull", nil).SHA+d.Read("a.txt"), sha+"a\n")
 }
+
+func TestGitRebasingPullSparesAFileThatWasOnceCommitted(t *testing.T) {
+	throughBothDoors(t, func(t *testing.T, door gitDoor) {
+		d := door.repository()
+		pushElsewhere(addOrigin(d), "a.txt", "theirs\n")
+		d.Git("config", "pull.rebase", "true")
+		d.Write(".env", "old")
+		d.Git("add", "--force", ".env")
+		d.Commit()
+		d.Git("rm", "--quiet", "--cached", ".env")
+		d.Commit()
+		d.Write(".env", "edited")
+		wantAll(t, door.fails(command.PreconditionFailed, d, "pull", nil), `"files":[".env"]`)
+		wantEqual(t, "the ignored file", d.Read(".env"), "edited")
+	})
+}
+
+func TestGitFetchPrunesOnlyRemoteBranches(t *testing.T) {
+	t.Parallel()
+	door := gitDoor{Machine: berthtest.New(t)}
+	d := door.repository()
+	addOrigin(d)
+	d.Git("update-ref", "refs/remotes/origin/gone", "main")
+	door.ok(d, "fetch", nil)
+	wantEqual(t, "the branch that is gone", d.Git("branch", "--remotes", "--list", "origin/gone"), "")
+
+	d.Git("config", "--add", "remote.origin.fetch", "+refs/tags/*:refs/tags/*")
+	d.Git("config", "--add", "remote.origin.fetch", "+refs/pull/*/head:refs/remotes/pull/*")
+	d.Git("tag", "unpushed")
+	door.ok(d, "fetch", nil)
+	wantEqual(t, "the tags", d.Git("tag"), "unpushed")
+}

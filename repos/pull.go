@@ -59,10 +59,14 @@ func (w *worktree) fetch(ctx context.Context, _ Selector) (Fetched, error) {
 // fetchFrom tries again when a push from another worktree has moved a
 // remote-tracking branch under it. A push takes no turn for that, since its
 // hook would hold up every fetch.
-func (w *worktree) fetchFrom(ctx context.Context, config git.Config, remote string, refs ...string) (err error) {
+func (w *worktree) fetchFrom(ctx context.Context, config git.Config, remote string, refs ...string) error {
+	refspecs, _, err := w.git.Ask(ctx, "config", "--get-all", "remote."+remote+".fetch")
+	if err != nil {
+		return err
+	}
 	args := []string{"fetch"}
-	// Under a mirror's refspec, pruning would delete local branches.
-	if strings.Contains(config["remote."+remote+".fetch"], ":"+git.Remotes) {
+	// Under a refspec that leads anywhere else, pruning would delete local branches or tags.
+	if strings.Count(refspecs, ":") == strings.Count(refspecs, ":"+git.Remotes) {
 		args = append(args, "--prune")
 	}
 	args = append(append(args, "--end-of-options", remote), refs...)
@@ -131,8 +135,15 @@ func (w *worktree) rebase(ctx context.Context, status git.Status, theirs source,
 	if dirty := status.Where(git.Change.IsTracked); len(dirty) > 0 {
 		return Landed{}, aboutFiles(command.PreconditionFailed, git.Paths(dirty), "this pull rebases, and there are uncommitted changes").WithHint("commit them first")
 	}
-	if _, err := w.clearWay(ctx, status, theirs.sha); err != nil {
+	// A commit on the way may hold a file that a later one has left to be ignored.
+	replayed, err := w.git.Run(ctx, "rev-list", theirs.sha+".."+status.Commit, "--")
+	if err != nil {
 		return Landed{}, err
+	}
+	for _, step := range append(strings.Fields(replayed), theirs.sha) {
+		if _, err := w.clearWay(ctx, status, step); err != nil {
+			return Landed{}, err
+		}
 	}
 	args := []string{"rebase", "--quiet", "--no-autostash"}
 	if keepMerges {
