@@ -154,3 +154,22 @@ func TestGitTrashOnAnotherFilesystem(t *testing.T) {
 		[]bool{pathExists(trash.Path, "pipe.sqlite3"), pathExists(trash.Path, "link.sqlite3"), pathExists(w.Path), pathExists(bin.Path, "20200101T000000Z-old")},
 		[]bool{true, true, false, false})
 }
+
+func TestGitRemovesNoWorktreeForAFolderInIt(t *testing.T) {
+	t.Parallel()
+	door := gitDoor{Machine: berthtest.New(t)}
+	d := door.repository()
+	commitFiles(d, "docs/index.md", "")
+	w := d.Worktree("topic")
+	door.fails(command.NotFound, w, "remove_worktree", gitArgs{"workspaceId": "docs"})
+	door.ok(door.In(w.Path+"/docs"), "remove_worktree", nil)
+}
+
+func TestGitCreatesAWorktreeWhereOneWasDeleted(t *testing.T) {
+	t.Parallel()
+	door := gitDoor{Machine: berthtest.New(t)}
+	d := door.repository()
+	berthtest.Must(t, os.RemoveAll(gitData[apps.Workspace](door, d, "create_worktree", gitArgs{"branch": "fix/a"}).WorktreePath))
+	wantAll(t, door.fails(command.PreconditionFailed, d, "create_worktree", gitArgs{"branch": "fix/a"}), "git worktree prune")
+	wantAll(t, door.ok(d, "create_worktree", gitArgs{"branch": "fix-a"}), ".worktrees/fix-a-2")
+}

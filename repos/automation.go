@@ -53,7 +53,7 @@ func (s *Service) automationRunCommand() *command.Command {
 		Name: "run-automation", Shell: "automation run", Summary: "Commit and push, or merge all work into the default branch",
 		Description: "A merge pushes, then removes what it merged; agents need the user's grant.",
 		Examples:    []string{"berth automation run commit-and-push", "berth automation run merge-worktrees --dry-run"},
-		Risk:        command.Destructive, Audience: command.Anyone, Toolset: command.Git,
+		Risk:        command.Destructive, Audience: command.Anyone, Toolset: command.Git, Reloads: true,
 		Outlasts: "get-automation-status shows its phase, which is null once it is over",
 	}, inWorktree(s, (*worktree).automate), showRun)
 }

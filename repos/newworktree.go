@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/berth/berth/apps"
@@ -118,10 +119,24 @@ func (w *worktree) startFor(ctx context.Context, branch, given string) (sha, poi
 }
 
 func (w *worktree) folderFor(ctx context.Context, branch, at string) (string, error) {
+	all, err := w.git.Worktrees(ctx)
+	if err != nil {
+		return "", err
+	}
+	// Git keeps a deleted worktree's branch and path, and says so only once it has made the new branch.
+	deleted := slices.DeleteFunc(all, func(listed git.Worktree) bool { return exists(listed.Path) })
+	if i := slices.IndexFunc(deleted, func(listed git.Worktree) bool { return listed.Branch == branch }); i >= 0 {
+		return "", missingWorktree(deleted[i].Path)
+	}
+	wasDeleted := func(path string) bool {
+		return slices.ContainsFunc(deleted, func(listed git.Worktree) bool { return listed.Path == path })
+	}
 	if at != "" {
 		path, _ := realPath(w.call.Path(at))
 		if exists(path) {
 			return "", command.Errorf(command.Conflict, "%s already exists", path).WithHint("choose another folder")
+		} else if wasDeleted(path) {
+			return "", missingWorktree(path)
 		}
 		return path, nil
 	}
@@ -129,7 +144,7 @@ func (w *worktree) folderFor(ctx context.Context, branch, at string) (string, er
 	parent, _ := realPath(w.Path + apps.WorktreesSuffix)
 	first := filepath.Join(parent, fmt.Sprintf("%.50s", strings.ReplaceAll(branch, "/", "-")))
 	path := first
-	for n := 2; exists(path); n++ {
+	for n := 2; exists(path) || wasDeleted(path); n++ {
 		path = fmt.Sprintf("%s-%d", first, n)
 	}
 	// A link, which a clone can bring, may lead anywhere.
@@ -144,9 +159,13 @@ func (w *worktree) other(ctx context.Context, path string) (*worktree, error) {
 	root, _ := realPath(path)
 	checkout, _ := gitdir.Find(root)
 	if checkout.Root != root || checkout.Common != w.Checkout.Common {
-		return nil, command.Errorf(command.PreconditionFailed, "the worktree %s is missing", path).WithHint("git worktree prune forgets it")
+		return nil, missingWorktree(path)
 	}
 	return w.open(ctx, w.call, Target{w.Repository, checkout, root})
+}
+
+func missingWorktree(path string) error {
+	return command.Errorf(command.PreconditionFailed, "the worktree %s is missing", path).WithHint("git worktree prune forgets it")
 }
 
 // dropUnused takes back a worktree whose checkout failed, and its branch if

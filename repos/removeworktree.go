@@ -35,7 +35,7 @@ func (s *Service) removeWorktreeCommand() *command.Command {
 		Name: "remove_worktree", Shell: "worktrees remove", Summary: "Stop a clean worktree's apps, and move it to the trash",
 		Description: "Its branch and volumes are kept.",
 		Examples:    []string{"berth worktrees remove shop-fix-login"},
-		Risk:        command.Destructive, Audience: command.Anyone, Toolset: command.Git,
+		Risk:        command.Destructive, Audience: command.Anyone, Toolset: command.Git, Reloads: true,
 		Outlasts: "list_workspaces no longer shows it once it is stopped",
 	}, s.removeWorktree, func(v *command.View, removed RemovedWorktree) {
 		v.Say("Removed %s. Its files stay for a week in %s", removed.Path, removed.Trash)
@@ -61,6 +61,9 @@ func (s *Service) removeWorktree(ctx context.Context, call *command.Call, in rem
 		return RemovedWorktree{}, command.Errorf(command.NotFound, "the folder %s is gone", place.Root).WithHint("berth apps prune, and git worktree prune, forget it")
 	case !found || !checkout.Linked() || !checkout.Acknowledged:
 		return RemovedWorktree{}, command.Errorf(command.PreconditionFailed, "%s is not in a linked worktree", place.Root).WithHint("the main worktree is never removed")
+	case isStrayName(call, in.WorkspaceID, checkout.Root):
+		return RemovedWorktree{}, command.Errorf(command.NotFound, "no workspace is named %.200q; that is a file or folder in %s", in.WorkspaceID, checkout.Root).
+			WithHint("give the worktree's path, or its name as berth apps list shows it")
 	}
 	w, err := s.open(ctx, call, Target{db.Repository{Path: checkout.Repository()}, checkout, place.Root})
 	if err != nil {
@@ -78,6 +81,13 @@ func (s *Service) removeWorktree(ctx context.Context, call *command.Call, in rem
 	removed, err := w.remove(ctx, status)
 	removed.WorkspaceID = place.ID
 	return removed, err
+}
+
+// isStrayName is true for a word such as "docs", which may be another worktree's
+// branch, and leads to the worktree at root only because that has such a folder.
+func isStrayName(call *command.Call, given, root string) bool {
+	path, _ := realPath(call.Path(given))
+	return call.Dir != "" && given != "." && given != ".." && !strings.Contains(given, "/") && exists(path) && path != root && within(root, path)
 }
 
 // needRemovable refuses a worktree with work that only it holds.
