@@ -70,6 +70,7 @@ func TestGitAgentClonesNowhereDangerous(t *testing.T) {
 	for _, path := range []string{
 		trusted.Path + "/x", trusted.Path + "/nested/x", trusted.Worktree("fix").Path + "/x", m.Home + "/x", "~/state/x",
 		"~/.ssh", "~/.config/x/y", "~/dotfiles/config/x", "~/bin", plain.Path + "/.git/x", plain.Path + "/.husky", user.Path + "/new/.git",
+		filepath.Dir(trusted.Path) + "/node_modules/debug", trusted.Path + ".worktrees",
 	} {
 		door.fails(command.Forbidden, user, "clone", gitArgs{"url": url, "path": path})
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/berth/berth/apps"
 	"github.com/berth/berth/apps/gitdir"
 	"github.com/berth/berth/command"
 )
@@ -57,8 +58,13 @@ func (s *Service) guardedPlace(ctx context.Context, call *command.Call, given, p
 			return "where programs are looked up", nil
 		}
 	}
-	if slices.Contains(strings.Split(strings.ToLower(path), "/"), ".git") {
+	switch segments := strings.Split(strings.ToLower(path), "/"); {
+	case slices.Contains(segments, ".git"):
 		return "in a git directory", nil
+	case slices.Contains(segments, "node_modules"): // Node looks there in every folder above a program.
+		return "where modules are looked up", nil
+	case strings.HasSuffix(segments[len(segments)-1], apps.WorktreesSuffix):
+		return "where a repository's worktrees go", nil
 	}
 	for folder := filepath.Dir(path); folder != "/"; folder = filepath.Dir(folder) {
 		switch trusted, err := s.apps.Trusted(ctx, folder); {
