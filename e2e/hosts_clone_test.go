@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"context"
 	"encoding/json"
 	"io"
 	"net"
@@ -8,6 +9,8 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -18,6 +21,7 @@ import (
 	"github.com/berth/berth/home"
 	"github.com/berth/berth/hosts"
 	"github.com/berth/berth/internal/berthtest"
+	"github.com/berth/berth/repos"
 )
 
 func testLoginShells(t *testing.T, lab sshLab) {
@@ -160,23 +164,30 @@ func testImpatientCaller(t *testing.T, lab sshLab) {
 	store := db.New(home.Dir(d.Home).Database())
 	defer store.Close()
 	registry := command.NewRegistry(store, nil)
-	registry.Add(hosts.New(store, nil).Commands()...)
-	clone := func(patience time.Duration) (json.RawMessage, *command.Error) {
-		args := cloneArgs(host, "git://"+slow+"/shop.git", "~/slow")
-		return registry.Invoke(t.Context(), command.Caller{Remote: true, Patience: patience}, "clone-to-ssh", []byte(args))
+	registry.Add(hosts.New(store, repos.New(home.Dir(d.Home), store, nil)).Commands()...)
+	var slots atomic.Int32
+	admit := func(context.Context) (func(), error) {
+		slots.Add(1)
+		return func() { slots.Add(-1) }, nil
+	}
+	clone := func(patience time.Duration, progress func(string)) (json.RawMessage, *command.Error) {
+		caller := command.Caller{Remote: true, Patience: patience, Admit: admit, OnProgress: progress}
+		return registry.Invoke(t.Context(), caller, "clone-to-ssh", []byte(cloneArgs(host, "git://"+slow+"/shop.git", "~/slow")))
 	}
 
 	for range 2 {
-		if _, failure := clone(50 * time.Millisecond); failure == nil || failure.Code != command.Timeout || !failure.Retryable {
+		if _, failure := clone(50*time.Millisecond, nil); failure == nil || failure.Code != command.Timeout || !failure.Retryable {
 			t.Fatalf("want a retryable timeout, got %+v", failure)
 		}
+		berthtest.Eventually(t, "only the clone holds a slot", func() bool { return connections.Load() == 1 && slots.Load() == 1 })
 	}
-	close(release)
-	berthtest.Eventually(t, "the clone is there", func() bool { return !isAbsent("sh", "slow/agent-up.json") })
-	if data, failure := clone(0); failure != nil || connections.Load() != 1 {
+	proceed := sync.OnceFunc(func() { close(release) })
+	if data, failure := clone(0, func(string) { proceed() }); failure != nil || connections.Load() != 1 {
 		t.Errorf("after %d connections the repeated call gave %s, %+v", connections.Load(), data, failure)
 	}
-	if _, failure := clone(0); failure == nil || failure.Code != command.Conflict {
-		t.Errorf("want a conflict once the outcome was told, got %+v", failure)
+	berthtest.Eventually(t, "the slots are free", func() bool { return slots.Load() == 0 })
+	wantEqual(t, "the successes on record", strings.Count(d.OK("--json", "apps", "events", "--all"), `"action":"clone-to-ssh","outcome":"ok"`), 2)
+	if _, failure := clone(0, nil); failure == nil || failure.Code != command.Conflict {
+		t.Errorf("want a conflict once the clone has ended, got %+v", failure)
 	}
 }

@@ -195,10 +195,11 @@ func testImportedHost(t *testing.T, lab sshLab) {
 	d.Fails(command.PreconditionFailed, clone...)
 	screen, _ := atTerminal(d, "hosts test box", "[y/N]", "n\r")
 	wantAll(t, screen, "touch ~/ran", "was not tested")
+	wantAll(t, string(d.Fails(command.PreconditionFailed, "hosts", "test", "box").Details), "touch ~/ran")
 	if _, err := os.Stat(d.Path + "/ran"); err == nil {
 		t.Error("the imported command has run")
 	}
-	d.OK("hosts", "test", "box")
+	d.OK("hosts", "test", "box", "--yes")
 	d.OK(clone...)
 	wantNowhere(d, labPassword, d.Read("export.json"))
 }

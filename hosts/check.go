@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -20,6 +21,7 @@ type testInput struct {
 	choice
 	Fingerprints []string `json:"fingerprints,omitempty" flag:"fingerprint" jsonschema:"accept a new host key that has this SHA256:… fingerprint; repeat it for a jump host"`
 	sources
+	Yes bool `json:"yes,omitempty" flag:"yes" jsonschema:"let an imported host use the credentials and SSH configuration that its file named"`
 }
 
 // Tested is a host that has passed its test.
@@ -45,7 +47,7 @@ func (s *Service) test(ctx context.Context, call *command.Call, in testInput) (T
 	if err != nil {
 		return Tested{}, err
 	}
-	if err := confirmImported(ctx, call, host); err != nil {
+	if err := confirmImported(ctx, call, host, in.Yes); err != nil {
 		return Tested{}, err
 	}
 	credentials := credentialsOf(call, host)
@@ -68,9 +70,11 @@ func (s *Service) noteAvailable(ctx context.Context, host db.Host, available boo
 	}
 }
 
-// confirmImported shows a person what a stranger's file would have berth read or run.
-func confirmImported(ctx context.Context, call *command.Call, host db.Host) error {
-	if !host.Imported || call.Ask == nil {
+// confirmImported shows what a stranger's file would have berth read or run. A
+// script needs no yes for a host that sends no credential and runs no program.
+func confirmImported(ctx context.Context, call *command.Call, host db.Host, agreed bool) error {
+	harmless := host.PasswordFrom == "" && host.PassphraseFrom == "" && (host.SSHConfig == "" || host.SSHConfig == os.DevNull)
+	if !host.Imported || agreed || harmless && call.Ask == nil {
 		return nil
 	}
 	lines := []string{fmt.Sprintf("%s was imported. Testing it connects to %s.", host.Name, host.Address)}
@@ -85,7 +89,11 @@ func confirmImported(ctx context.Context, call *command.Call, host db.Host) erro
 	if yes, err := call.Confirm(ctx, strings.Join(lines, "\n")+"\nGo on?"); err != nil || yes {
 		return err
 	}
-	return command.Errorf(command.PreconditionFailed, "%s was not tested", host.Name)
+	refusal := command.Errorf(command.PreconditionFailed, "%s was not tested", host.Name)
+	if call.Ask != nil {
+		return refusal
+	}
+	return refusal.WithDetails(importDetails{lines}, lines...).WithHint("if you trust what it would use, repeat the command with --yes")
 }
 
 func gitVersion(ctx context.Context, c *credentials, fingerprints []string) (string, error) {

@@ -35,14 +35,15 @@ type Cloned struct {
 	Branch *string `json:"branch"`
 }
 
-// cloneRequest is a checked cloneInput. Calls with equal ones share a clone.
-type cloneRequest struct{ profile, hostID, url, path, branch string }
+// cloneRequest is a checked cloneInput.
+type cloneRequest struct{ url, path, branch string }
 
 func (s *Service) cloneCommand() *command.Command {
 	return command.New(command.Spec{
 		Name: "clone-to-ssh", Shell: "hosts clone", Summary: "Clone a repository on a saved SSH host",
 		Examples: []string{"berth hosts clone staging git@github.com:acme/shop.git '~/apps/shop' --branch main"},
 		Risk:     command.Write, Audience: command.Anyone, Toolset: command.Git,
+		Outlasts: "repeat the call to wait for it; if it has succeeded by then, the repeat is a conflict, since the path exists",
 	}, s.clone, func(v *command.View, cloned Cloned) { v.Say("Cloned into %s on %s.", cloned.Path, cloned.Host) })
 }
 
@@ -55,21 +56,15 @@ func (s *Service) clone(ctx context.Context, call *command.Call, in cloneInput) 
 	if err != nil {
 		return Cloned{}, err
 	}
-	request.profile, request.hostID = host.Profile, host.ID
 	cloned := Cloned{Cloned: true, Host: host.Name, Path: request.path}
 	if request.branch != "" {
 		cloned.Branch = &request.branch
 	}
-	return cloned, s.clones.join(ctx, call, request, func(progress func(string)) error {
-		available, err := cloneOn(ctx, credentialsOf(call, host), request, progress)
+	place := host.Profile + " " + host.ID + " " + request.path
+	return cloned, s.repos.CloneOnce(ctx, call, timeoutOf(host), place, request.url+" "+request.branch, func() error {
+		available, err := cloneOn(ctx, credentialsOf(call, host), request)
 		s.noteAvailable(ctx, host, available)
-		if err == nil {
-			return nil
-		}
-		// A call that joins this clone never knew its credentials.
-		failure := command.AsError(err)
-		failure.Message = call.Scrub(failure.Message)
-		return failure
+		return err
 	})
 }
 
@@ -123,16 +118,16 @@ func (s *Service) cloneHost(ctx context.Context, call *command.Call, id string) 
 }
 
 // cloneOn counts a host as available if it answered, whatever git made of the request.
-func cloneOn(ctx context.Context, c *credentials, request cloneRequest, progress func(string)) (available bool, _ error) {
+func cloneOn(ctx context.Context, c *credentials, request cloneRequest) (available bool, _ error) {
 	limited, cancel := context.WithTimeout(ctx, timeoutOf(c.host))
 	defer cancel()
-	progress("connecting to " + c.host.Name)
+	c.call.Progress("connecting to " + c.host.Name)
 	client, err := remote.Dial(limited, c.target())
 	if err != nil {
 		return false, explainLogin(c.host, err)
 	}
 	defer client.Close()
-	report, err := client.Clone(limited, request.url, request.path, request.branch, func(line string) { progress(c.call.Scrub(line)) })
+	report, err := client.Clone(limited, request.url, request.path, request.branch, c.call.Progress)
 
 	var failure *command.Error
 	switch {

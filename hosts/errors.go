@@ -14,6 +14,10 @@ type keyDetails struct {
 	Fingerprint string `json:"fingerprint"`
 }
 
+type importDetails struct {
+	Uses []string `json:"uses"`
+}
+
 type outputDetails struct {
 	Output []string `json:"output"`
 }
@@ -48,7 +52,7 @@ func explainStep(call *command.Call, host db.Host, report remote.Report, err err
 }
 
 // quoting adds what the host said. That is scrubbed here, and as a whole, since a
-// key spans lines, and a call that joins a clone never knew its credentials.
+// key spans lines.
 func quoting(call *command.Call, failure *command.Error, report remote.Report) *command.Error {
 	if len(report.Output) == 0 {
 		return failure

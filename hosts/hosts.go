@@ -14,9 +14,8 @@ import (
 
 // Service holds what the commands need.
 type Service struct {
-	store  *db.DB
-	repos  *repos.Service
-	clones underWay
+	store *db.DB
+	repos *repos.Service
 }
 
 // New returns the service.

@@ -108,23 +108,14 @@ func (s *Service) clone(ctx context.Context, call *command.Call, order cloneOrde
 	if err != nil {
 		return Repository{}, err
 	}
-	note, joined := home.Hash(order.url+" "+order.branch), false
-	held, err := take(ctx, timeout, s.home.Turn("clone "+order.path), note, func(other string) {
-		joined = other == note
-		call.Progress("waiting for a clone that is under way into " + order.path)
+	err = s.CloneOnce(ctx, call, timeout, order.path, order.url+" "+order.branch, func() error {
+		if exists(order.path) {
+			return command.Errorf(command.Conflict, "%s already exists", order.given).
+				WithHint("choose another path; if it is this repository, open-repository registers it")
+		}
+		return s.cloneAside(ctx, call, order, timeout)
 	})
 	if err != nil {
-		return Repository{}, err
-	}
-	defer held.End()
-	if exists(order.path) {
-		if stored, err := s.store.RepositoryAt(ctx, call.Profile, order.path); joined && err == nil {
-			return Describe(stored), nil
-		}
-		return Repository{}, command.Errorf(command.Conflict, "%s already exists", order.given).
-			WithHint("choose another path; if it is this repository, open-repository registers it")
-	}
-	if err := s.cloneAside(ctx, call, order, timeout); err != nil {
 		return Repository{}, err
 	}
 	stored, err := s.store.RegisterRepository(context.WithoutCancel(ctx), call.Profile, order.path)

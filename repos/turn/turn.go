@@ -12,7 +12,11 @@ import (
 )
 
 // Turn is a held lock file, whose content is its holder's note.
-type Turn struct{ file *os.File }
+type Turn struct {
+	file *os.File
+	// Left is the note that the holder before this one left.
+	Left string
+}
 
 // Take waits for the turn that the file at path stands for. waiting is called
 // with each new note of those who come first.
@@ -22,7 +26,8 @@ func Take(ctx context.Context, path, note string, waiting func(note string)) (*T
 	for pause := time.Millisecond; ; pause = min(2*pause, 25*time.Millisecond) {
 		file, err := home.Lock(path, home.TryExclusive)
 		if err == nil {
-			turn := &Turn{file}
+			left, _ := os.ReadFile(path)
+			turn := &Turn{file, string(left)}
 			turn.Note(note)
 			return turn, nil
 		}
@@ -48,8 +53,11 @@ func (t *Turn) Note(note string) {
 }
 
 // End gives up the turn.
-func (t *Turn) End() {
-	t.Note("")
+func (t *Turn) End() { t.Leave("") }
+
+// Leave is End with a note for the next holder.
+func (t *Turn) Leave(note string) {
+	t.Note(note)
 	t.file.Close()
 }
 
@@ -59,7 +67,7 @@ func Peek(path string) string {
 	if len(note) == 0 {
 		return ""
 	}
-	// A holder that was killed has left its note behind.
+	// A note may have outlived its holder.
 	if file, err := home.Lock(path, home.TryShared); err == nil {
 		file.Close()
 		return ""
