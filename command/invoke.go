@@ -2,6 +2,7 @@ package command
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -57,8 +58,8 @@ func (r *Registry) write(ctx context.Context, c *Command, call *Call, args json.
 	defer opening.Wait()
 	opening.Go(func() { _ = r.store.Open(ctx) }) // Whoever needs it meets the error again.
 	result, err := c.run(ctx, call, args)
-	if err == nil && c.Reloads {
-		err = r.reload(ctx)
+	if c.Reloads { // A write that failed or was interrupted may have done part of its work.
+		err = cmp.Or(err, r.reload(context.WithoutCancel(ctx)))
 	}
 	data, failure := call.reply(result, err)
 	r.record(ctx, call, c.schemaFor(call.Caller).recordable(args), failure)

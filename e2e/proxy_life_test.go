@@ -12,6 +12,7 @@ import (
 
 	"github.com/berth/berth/apps/supervisor"
 	"github.com/berth/berth/command"
+	"github.com/berth/berth/home"
 	"github.com/berth/berth/internal/berthtest"
 	"github.com/berth/berth/internal/dockertest"
 	"github.com/berth/berth/internal/netns"
@@ -72,6 +73,42 @@ func TestSessionFollowsItsAppsLife(t *testing.T) {
 			later.want(401, "GET /")
 		})
 	}
+}
+
+func TestSessionEndsWithItsWorktree(t *testing.T) {
+	t.Parallel()
+	d := berthtest.New(t).Repository(stackOf(mirrored(t, "web")))
+	addOrigin(d)
+	d.OK("repos", "allow", "merge-all")
+	d.OK("serve", "--detach")
+	visit := func(branch string) *visitor {
+		w := d.Worktree(branch)
+		commitFiles(w, branch, "")
+		w.Up()
+		v := newVisitor(t, w, access{})
+		v.enter("web")
+		w.OK("down")
+		v.want(503, "GET /")
+		return v
+	}
+
+	removed := visit("removed")
+	d.OK("worktrees", "remove", removed.Path)
+	removed.want(401, "GET /")
+
+	merged := visit("merged")
+	d.OK("automation", "run", "merge-worktrees")
+	merged.want(401, "GET /")
+
+	// This removal fails after the workspace is forgotten.
+	halfway := visit("halfway")
+	trash := home.Dir(d.Home).Trash()
+	berthtest.Must(t, os.RemoveAll(trash))
+	berthtest.Must(t, os.WriteFile(trash, nil, 0o600))
+	if berthtest.Capture(d.Command("worktrees", "remove", halfway.Path)); !pathExists(halfway.Path) {
+		t.Fatal("the removal did not fail")
+	}
+	halfway.want(401, "GET /")
 }
 
 func TestOnlyTheAppsOwnListenerIsReached(t *testing.T) {
