@@ -229,3 +229,17 @@ func TestGitSlowHookDelaysNoOtherWorktree(t *testing.T) {
 		wantAll(t, door.ok(slow, "get-automation-status", nil), `"phase":null`, `"mergeAll":null`)
 	})
 }
+
+func TestGitCommitsNoIgnoredFileThatIsBeingUntracked(t *testing.T) {
+	throughBothDoors(t, func(t *testing.T, door gitDoor) {
+		d := door.repository()
+		d.Write(".env", "A=1\n")
+		d.Git("add", "--force", ".env")
+		d.Commit()
+		d.Git("rm", "--quiet", "--cached", ".env")
+		d.Write(".env", "A=private\n")
+		wantAll(t, door.fails(command.PreconditionFailed, d, "commit", gitArgs{"summary": "x", "files": []string{".env"}}), `"files":[".env"]`)
+		door.ok(d, "commit", gitArgs{"summary": "x"})
+		wantEqual(t, "what is committed", d.Git("ls-tree", "HEAD", ".env"), "")
+	})
+}

@@ -2,6 +2,7 @@ package repos
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -93,6 +94,9 @@ func (w *worktree) stageAndCommit(ctx context.Context, status git.Status, paths 
 	if len(paths) > 0 {
 		// With --only, git takes what it tracks from the files, and leaves other staged changes staged.
 		chosen := status.Where(func(c git.Change) bool { return c.Committable() && under(paths)(c) })
+		if err := w.refuseUntracking(ctx, chosen); err != nil {
+			return err
+		}
 		staged = slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
 			return !slices.ContainsFunc(chosen, func(c git.Change) bool { return !c.IsTracked() && c.Under(path) })
 		})
@@ -107,6 +111,18 @@ func (w *worktree) stageAndCommit(ctx context.Context, status git.Status, paths 
 		}
 	}
 	return w.git.WithInput(message).DoWithHooks(ctx, args...)
+}
+
+// refuseUntracking is for the ignored file that git rm --cached leaves. With
+// --only, git would commit its content in place of its removal.
+func (w *worktree) refuseUntracking(ctx context.Context, chosen []git.Change) error {
+	leaving := git.Paths(slices.DeleteFunc(slices.Clone(chosen), func(c git.Change) bool { return c.Status != git.Deleted && c.Status != git.Renamed }))
+	ignored, err := w.git.Ignored(ctx, slices.DeleteFunc(leaving, func(path string) bool { return !exists(filepath.Join(w.Checkout.Root, path)) }))
+	if len(ignored) == 0 {
+		return err
+	}
+	return aboutFiles(command.PreconditionFailed, ignored, "a commit of named files would bring back ignored ones that are staged for removal").
+		WithHint("name no files, which commits every change")
 }
 
 // notUndone adds to a failure that undoing it failed too, if it did.
