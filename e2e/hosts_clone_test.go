@@ -166,12 +166,12 @@ func testImpatientCaller(t *testing.T, lab sshLab) {
 	registry := command.NewRegistry(store, nil)
 	registry.Add(hosts.New(store, repos.New(home.Dir(d.Home), store, nil)).Commands()...)
 	var slots atomic.Int32
-	admit := func(context.Context) (func(), error) {
-		slots.Add(1)
-		return func() { slots.Add(-1) }, nil
-	}
 	clone := func(patience time.Duration, progress func(string)) (json.RawMessage, *command.Error) {
-		caller := command.Caller{Remote: true, Patience: patience, Admit: admit, OnProgress: progress}
+		caller := command.Caller{Remote: true, Patience: patience, OnProgress: progress}
+		caller.Admit = func(context.Context) (func(), error) {
+			slots.Add(1)
+			return func() { slots.Add(-1) }, nil
+		}
 		return registry.Invoke(t.Context(), caller, "clone-to-ssh", []byte(cloneArgs(host, "git://"+slow+"/shop.git", "~/slow")))
 	}
 
