@@ -21,6 +21,7 @@ import (
 	"github.com/berth/berth/hosts"
 	"github.com/berth/berth/profiles"
 	"github.com/berth/berth/proxy"
+	"github.com/berth/berth/proxy/viewer"
 	"github.com/berth/berth/repos"
 	"github.com/berth/berth/serve"
 )
@@ -53,7 +54,10 @@ func wire(shell *cli.Shell, dir home.Dir, store *db.DB) {
 	shell.Server = serve.New(dir, store, shell.Registry, shell.Version)
 	shell.Registry.Add(shell.Apps.Commands()...)
 	shell.Registry.Add(proxy.New(dir, store, shell.Apps, shell.Server.Start).Commands()...)
-	shell.Registry.Add(desktop.New(dir, store, shell.Apps).Commands()...)
+	desktops := desktop.New(dir, store, shell.Apps)
+	shell.Server.Desktops = desktops
+	shell.Registry.Add(desktops.Commands()...)
+	shell.Registry.Add(viewer.New(store, desktops, shell.Server.Start).Commands()...)
 	shell.Registry.Add(explorer.New(dir, store, shell.Apps).Commands()...)
 	repositories := repos.New(dir, store, shell.Apps)
 	shell.Server.Background = append(shell.Server.Background, repositories.RunTimers)

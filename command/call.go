@@ -19,6 +19,8 @@ type Caller struct {
 	Operator bool
 	// Remote is true for a call over HTTP.
 	Remote bool
+	// OverTLS is true for one through the listener for other machines.
+	OverTLS bool
 	// Dir is the caller's absolute folder, if it is known.
 	Dir string
 	// Env is the environment of whatever the call starts.

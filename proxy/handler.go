@@ -36,7 +36,7 @@ func NewHandler(dir home.Dir, store *db.DB, sessions *ticket.Sessions) *Handler 
 // Serve answers a request on the origin of an app, whose site is given, or on
 // the server's own origin, where site is empty.
 func (h *Handler) Serve(w http.ResponseWriter, r *http.Request, site string) {
-	if !confidential(r) {
+	if !Confidential(r) {
 		needsTLS().Write(w)
 		return
 	}
@@ -49,22 +49,24 @@ func (h *Handler) Serve(w http.ResponseWriter, r *http.Request, site string) {
 		needsTicket().Write(w)
 	case site == "" && r.Header.Get("Service-Worker") != "":
 		noServiceWorker().Write(w)
-	case (!forward.Safe(r.Method) || forward.WebSocket(r)) && !sameOrigin(r, origin.Of(forward.Scheme(r), r.Host)):
+	case (!forward.Safe(r.Method) || forward.WebSocket(r)) && !SameOrigin(r):
 		foreignOrigin().Write(w)
 	case !session.Serve(func(ctx context.Context) { h.forward(ctx, w, r, session.Target) }):
 		needsTicket().Write(w)
 	}
 }
 
-// confidential goes by the connection alone, never by a header.
-func confidential(r *http.Request) bool {
+// Confidential reports whether a request may carry a ticket. It goes by the
+// connection alone, never by a header.
+func Confidential(r *http.Request) bool {
 	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
 	return r.TLS != nil || peer.Addr().IsLoopback()
 }
 
-func sameOrigin(r *http.Request, own string) bool {
+// SameOrigin reports whether a request comes from a page of the origin that it goes to.
+func SameOrigin(r *http.Request) bool {
 	claimed := r.Header["Origin"]
-	return len(claimed) == 1 && claimed[0] == own
+	return len(claimed) == 1 && claimed[0] == origin.Of(forward.Scheme(r), r.Host)
 }
 
 // session tries every cookie of our name, since a script on a sibling origin can

@@ -12,6 +12,7 @@ import (
 	"github.com/berth/berth/proxy"
 	"github.com/berth/berth/proxy/origin"
 	"github.com/berth/berth/proxy/ticket"
+	"github.com/berth/berth/proxy/viewer"
 	"github.com/berth/berth/serve/gate"
 	"github.com/berth/berth/serve/rest"
 	"github.com/berth/berth/serve/tools"
@@ -24,6 +25,7 @@ type router struct {
 	// local never leaves loopback. The rest are on every listener.
 	local, resources *gate.Router
 	proxy            *proxy.Handler
+	viewer           *viewer.Handler
 	audit            *audit.Handler
 }
 
@@ -31,7 +33,7 @@ func (s *Service) newRouter(g *gate.Gate, sessions *ticket.Sessions, port int, a
 	t := &router{
 		port: strconv.Itoa(port), appsDomain: appsDomain,
 		local: g.Router(gate.Programs), resources: g.Router(gate.Pages), proxy: proxy.NewHandler(s.dir, s.store, sessions),
-		audit: audit.NewHandler(s.store),
+		viewer: viewer.NewHandler(s.store, s.Desktops, sessions), audit: audit.NewHandler(s.store),
 	}
 	rest.Mount(t.local, s.registry, s.release)
 	rest.MountResources(t.resources, s.registry)
@@ -46,6 +48,8 @@ func (t *router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			WithHint("use 127.0.0.1:%s", t.port))
 	case host.Kind == origin.App:
 		t.proxy.Serve(w, r, host.Site)
+	case host.Kind == origin.Viewer:
+		t.viewer.ServeHTTP(w, r)
 	case host.Kind == origin.Other:
 		t.serveOwnOrigin(w, r)
 	default:

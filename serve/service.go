@@ -1,7 +1,7 @@
 // Package serve runs berth's HTTP server, and manages it from other processes.
 //
-// The server knows no feature but the proxy and the audit endpoint: every tool
-// and other route comes from the command registry.
+// The server knows no feature but the proxy, the viewer and the audit endpoint:
+// every tool and other route comes from the command registry.
 //
 // It owns nothing but its listeners, so it can be stopped or killed
 // while every app keeps running.
@@ -16,6 +16,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/berth/berth/apps/desktop"
 	"github.com/berth/berth/command"
 	"github.com/berth/berth/daemon"
 	"github.com/berth/berth/db"
@@ -32,6 +33,8 @@ type Service struct {
 	registry *command.Registry
 	release  string
 
+	// Desktops is where the viewer finds a display.
+	Desktops *desktop.Service
 	// Background is work that runs for as long as a server does, and must return
 	// once ctx ends. env is the server's environment.
 	Background []func(ctx context.Context, env []string)

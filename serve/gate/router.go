@@ -96,7 +96,7 @@ func (t *Router) guard(w http.ResponseWriter, r *http.Request, handler Handler) 
 	if err != nil {
 		return err
 	}
-	caller := command.Caller{Remote: true, Env: t.gate.env, Admit: t.gate.queue.admit}
+	caller := command.Caller{Remote: true, OverTLS: r.TLS != nil, Env: t.gate.env, Admit: t.gate.queue.admit}
 	if t.policy == Programs {
 		if err := t.gate.adopt(&caller, r.Header, grant.profile); err != nil {
 			return err
