@@ -1,6 +1,7 @@
 -- +goose Up
 
--- An imported account is not confirmed, and is not used until it is.
+-- An imported account is not confirmed, and is not used until it is. checked is
+-- a short digest of the token that was last seen to be the user's.
 CREATE TABLE accounts (
     profile    TEXT NOT NULL REFERENCES profiles ON DELETE CASCADE,
     endpoint   TEXT NOT NULL,
@@ -9,6 +10,7 @@ CREATE TABLE accounts (
     name       TEXT NOT NULL,
     token_from TEXT NOT NULL,
     confirmed  INTEGER NOT NULL,
+    checked    TEXT NOT NULL,
     PRIMARY KEY (profile, endpoint, user_id)
 ) STRICT, WITHOUT ROWID;
 
