@@ -31,7 +31,7 @@ func (s Scrubber) JSON(doc []byte) []byte {
 			end := stringEnd(src, i)
 			text := unquote(src[i:end])
 			isKey := at(src, skip(src, end, isSpace)) == ':'
-			if isKey && secretDepth == 0 && SecretName(text) {
+			if isKey && secretDepth == 0 && SecretName(text) && !namesAccount(text, src[end:]) {
 				secretDepth = depth
 			}
 			scrubbed := Mask
@@ -50,6 +50,12 @@ func (s Scrubber) JSON(doc []byte) []byte {
 		return doc
 	}
 	return append(out, src[copied:]...)
+}
+
+// namesAccount tells berth's own accountKey, which is an address, from a cloud's.
+func namesAccount(key, rest string) bool {
+	value := strings.TrimLeft(rest, ": ")
+	return key == "accountKey" && (strings.HasPrefix(value, `"https://`) || strings.HasPrefix(value, `"http://`))
 }
 
 // stringEnd returns the index just after the literal that opens at start.
