@@ -42,6 +42,9 @@ type Caller struct {
 	// Ask puts a question to the operator, and returns the line that they type,
 	// which does not show if it is hidden. It is nil when there is no terminal.
 	Ask func(ctx context.Context, question string, hidden bool) (string, error)
+	// Present is set by a door with no terminal that knows a person to have read
+	// and chosen this very call, as a page does.
+	Present bool
 
 	// Canvas, if set, takes the picture of a result.
 	Canvas *Canvas
@@ -84,6 +87,9 @@ func (c *Call) Confirm(ctx context.Context, question string) (bool, error) {
 	return answer == "y" || answer == "yes", err
 }
 
+// Attended reports whether the operator is there in person, and so may approve.
+func (c *Caller) Attended() bool { return c.Operator && (c.Ask != nil || c.Present) }
+
 // Waiting returns the context for a wait, which ends with the caller's patience.
 func (c *Call) Waiting(ctx context.Context) (context.Context, context.CancelFunc) {
 	if c.Patience == 0 {
@@ -113,6 +119,9 @@ func (c *Call) Conceal(secret string) {
 // Scrub is for text that will be cut, stored or shared, and so must lose what
 // was concealed before the call's reply does.
 func (c *Call) Scrub(text string) string { return c.scrubber().Text(text) }
+
+// ScrubJSON is Scrub for a JSON document.
+func (c *Call) ScrubJSON(doc []byte) []byte { return c.scrubber().JSON(doc) }
 
 func (c *Call) scrubber() redact.Scrubber {
 	c.mu.Lock()

@@ -51,6 +51,8 @@ func Toolsets() []Toolset { return []Toolset{Orchestration, Browser, Git} }
 type Spec struct {
 	// Name is the wire name.
 	Name string
+	// Alias is a second wire name, which is not listed.
+	Alias string
 	// Shell is what a user types after "berth". A last word that is a flag, as
 	// in "apps down --all", makes this a variant of the command before it.
 	Shell string

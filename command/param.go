@@ -1,6 +1,7 @@
 package command
 
 import (
+	"encoding/json"
 	"reflect"
 	"strconv"
 	"strings"
@@ -41,7 +42,11 @@ const (
 	Boolean ParamType = "boolean"
 	Strings ParamType = "list of strings"
 	Objects ParamType = "list of objects"
+	Object  ParamType = "JSON object"
 )
+
+// Members is an argument that is any JSON object.
+type Members map[string]json.RawMessage
 
 // Params lists the command's arguments in the order of their fields.
 func (c *Command) Params() []Param {
@@ -76,6 +81,8 @@ func paramType(t reflect.Type) ParamType {
 		return Integer
 	case reflect.Bool:
 		return Boolean
+	case reflect.Map:
+		return Object
 	case reflect.Slice:
 		if t.Elem().Kind() == reflect.Struct {
 			return Objects
@@ -97,6 +104,9 @@ func (p Param) FromText(words ...string) any {
 	}
 	if truth, err := strconv.ParseBool(words[0]); err == nil && p.Type == Boolean {
 		return truth
+	}
+	if p.Type == Object && json.Valid([]byte(words[0])) {
+		return json.RawMessage(words[0])
 	}
 	return words[0]
 }

@@ -12,6 +12,7 @@ type Registry struct {
 	store    *db.DB
 	reload   func(context.Context) error
 	commands []*Command
+	sources  []Source
 }
 
 // NewRegistry makes an empty registry that records writes in store. reload
@@ -34,8 +35,12 @@ func (r *Registry) ForAgents() []*Command {
 // Find looks up a command by wire name. To an agent, an operator's command
 // does not exist.
 func (r *Registry) Find(caller Caller, name string) (*Command, *Error) {
-	for _, c := range r.commands {
-		if c.Name == name && (caller.Operator || c.Audience == Anyone) {
+	commands, err := r.candidates(caller.Profile, name)
+	if err != nil {
+		return nil, scrubError(shapes, err)
+	}
+	for _, c := range commands {
+		if (c.Name == name || c.Alias == name && name != "") && (caller.Operator || c.Audience == Anyone) {
 			return c, nil
 		}
 	}

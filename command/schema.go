@@ -85,11 +85,16 @@ func (in *inputSchema) validate(args map[string]any) *Error {
 			return Errorf(InvalidArguments, "argument %q must be %s", p.Name, p.expected())
 		}
 	}
-	return Errorf(InvalidArguments, "%s", clip(err.Error()))
+	// The library names every schema on the way down; the last is enough.
+	reason := err.Error()
+	if i := strings.LastIndex(reason, "validating /properties/"); i >= 0 {
+		reason = "argument " + strings.ReplaceAll(reason[i+len("validating /"):], "properties/", "")
+	}
+	return Errorf(InvalidArguments, "%s", clip(reason))
 }
 
 func (in *inputSchema) usage() string {
-	if len(in.params) == 0 {
+	if len(in.schema.Properties) == 0 {
 		return "this command takes no arguments"
 	}
 	return "the arguments are " + strings.Join(in.schema.PropertyOrder, ", ")
@@ -107,7 +112,7 @@ func (p Param) expected() string {
 }
 
 func schemaOf(t reflect.Type) *jsonschema.Schema {
-	anyJSON := map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[json.RawMessage](): {}}
+	anyJSON := map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[json.RawMessage](): {}, reflect.TypeFor[Members](): {Type: "object"}}
 	return must(jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: anyJSON}))
 }
 

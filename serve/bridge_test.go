@@ -99,7 +99,6 @@ func TestBridgeRunsCallsSideBySideAndFinishesThem(t *testing.T) {
 	p := f.bridge(command.Caller{})
 	contains(t, p.ask(withProgress(toolCall(1, "hold", "{}"))), "notifications/progress")
 	contains(t, p.ask(modern(2, "subscriptions/listen", `"notifications":{"toolsListChanged":true}`)), "acknowledged")
-	contains(t, p.next(), `"id":2`) // The list never changes, so nothing holds the bridge open.
 	contains(t, p.ask(toolCall(3, "echo", "{}")), `"id":3`)
 	p.Close()
 	f.release()

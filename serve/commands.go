@@ -114,8 +114,8 @@ func showRotated(view *command.View, _ rotateResult) {
 	view.Line(command.Faint.Of("berth serve status shows the new one while the server runs."))
 }
 
-func (s *Service) info(context.Context, *command.Call, noArgs) (rest.Info, error) {
-	return rest.Describe(s.registry, s.release), nil
+func (s *Service) info(ctx context.Context, call *command.Call, _ noArgs) (rest.Info, error) {
+	return rest.Describe(s.registry.Offered(ctx, call.Profile), s.release), nil
 }
 
 func showInfo(view *command.View, info rest.Info) {
@@ -130,9 +130,9 @@ func showInfo(view *command.View, info rest.Info) {
 	}
 }
 
-func (s *Service) tools(_ context.Context, call *command.Call, _ noArgs) ([]tools.Tool, error) {
+func (s *Service) tools(ctx context.Context, call *command.Call, _ noArgs) ([]tools.Tool, error) {
 	call.Reveal() // MCP lists the same text unscrubbed.
-	return tools.List(s.registry)
+	return tools.List(s.registry.Offered(ctx, call.Profile))
 }
 
 func showTools(view *command.View, list []tools.Tool) {

@@ -27,9 +27,10 @@ type router struct {
 	proxy            *proxy.Handler
 	viewer           *viewer.Handler
 	audit            *audit.Handler
+	tools            *tools.Endpoint
 }
 
-func (s *Service) newRouter(g *gate.Gate, sessions *ticket.Sessions, port int, appsDomain string) (*router, error) {
+func (s *Service) newRouter(g *gate.Gate, sessions *ticket.Sessions, port int, appsDomain string) *router {
 	t := &router{
 		port: strconv.Itoa(port), appsDomain: appsDomain,
 		local: g.Router(gate.Programs), resources: g.Router(gate.Pages), proxy: proxy.NewHandler(s.dir, s.store, sessions),
@@ -37,7 +38,8 @@ func (s *Service) newRouter(g *gate.Gate, sessions *ticket.Sessions, port int, a
 	}
 	rest.Mount(t.local, s.registry, s.release)
 	rest.MountResources(t.resources, s.registry)
-	return t, tools.Mount(t.local, s.registry, s.release)
+	t.tools = tools.Mount(t.local, s.registry, s.release)
+	return t
 }
 
 // ServeHTTP routes by Host, before any mux has cleaned the path.

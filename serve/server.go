@@ -20,6 +20,7 @@ import (
 	"github.com/berth/berth/proxy/ticket"
 	"github.com/berth/berth/serve/gate"
 	"github.com/berth/berth/serve/remote"
+	"github.com/berth/berth/serve/tools"
 )
 
 const (
@@ -38,6 +39,7 @@ type server struct {
 	*Service
 	gate      *gate.Gate
 	sessions  *ticket.Sessions
+	tools     *tools.Endpoint
 	http      *http.Server
 	listeners []net.Listener
 	detached  bool
@@ -90,14 +92,12 @@ func (s *Service) open(ctx context.Context, env []string, options Options) (_ *s
 		return nil, err
 	}
 	g, sessions := gate.New(s.registry, env), ticket.NewSessions(s.store)
-	handler, err := s.newRouter(g, sessions, port, options.AppsDomain)
-	if err != nil {
-		return nil, err
-	}
+	handler := s.newRouter(g, sessions, port, options.AppsDomain)
 	opened := &server{
 		Service:   s,
 		gate:      g,
 		sessions:  sessions,
+		tools:     handler.tools,
 		http:      &http.Server{Handler: handler, ReadHeaderTimeout: headerPatience, IdleTimeout: idlePatience, ErrorLog: remote.ErrorLog()},
 		listeners: listeners,
 		env:       env,
@@ -170,7 +170,7 @@ func (s *server) awaitStop(ctx context.Context, failed <-chan error) error {
 	}
 }
 
-// reload puts the database's token, sessions and active profile in force.
+// reload puts the database's token, sessions, tools and active profile in force.
 func (s *server) reload(ctx context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -189,6 +189,9 @@ func (s *server) reload(ctx context.Context) error {
 		return err
 	}
 	s.gate.Accept(remembered.Token, profile.Name)
+	if err := s.tools.Reload(ctx); err != nil {
+		return err
+	}
 	s.status.Token, s.status.Profile = remembered.Token, profile.Name
 	if !profile.Settings.ServerEnabled {
 		s.stopLocked()

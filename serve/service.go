@@ -24,6 +24,7 @@ import (
 	"github.com/berth/berth/serve/bridge"
 	"github.com/berth/berth/serve/gate"
 	"github.com/berth/berth/serve/remote"
+	"github.com/berth/berth/serve/tools"
 )
 
 // Service is the server of one state folder.
@@ -113,13 +114,25 @@ func (s *Service) Bridge(ctx context.Context, caller command.Caller, toolsets []
 			if err == nil && !status.Running {
 				status, err = s.Ensure(ctx, caller, Options{})
 			}
-			return bridge.Target{URL: status.URL, Token: status.Token, Key: status.bridgeKey, PID: status.PID}, err
+			return status.target(), err
+		},
+		Running: func(ctx context.Context) (bridge.Target, bool) {
+			status, err := ask(ctx, s.dir, askStatus)
+			return status.target(), err == nil && status.Running
+		},
+		Tools: func(ctx context.Context) []tools.Tool {
+			list, _ := tools.List(s.registry.Offered(ctx, caller.Profile)) // The client's tools/list meets the error.
+			return list
 		},
 		Reads: func(tool string) bool {
-			c, failure := s.registry.Find(command.Caller{}, tool)
+			c, failure := s.registry.Find(command.Caller{Profile: caller.Profile}, tool)
 			return failure == nil && c.Risk == command.Read
 		},
 	}, in, out)
+}
+
+func (s Status) target() bridge.Target {
+	return bridge.Target{URL: s.URL, Token: s.Token, Key: s.bridgeKey, PID: s.PID}
 }
 
 // admit checks what a caller asks of the server.

@@ -37,6 +37,10 @@ type Config struct {
 	// It is asked before every message, since a stranger may have taken the
 	// port of a server that has died.
 	Locate func(context.Context) (Target, error)
+	// Running is Locate, but starts no server.
+	Running func(context.Context) (Target, bool)
+	// Tools lists the tools as they are now.
+	Tools func(context.Context) []tools.Tool
 	// Reads reports whether a tool is known to change nothing.
 	Reads    func(tool string) bool
 	Caller   command.Caller
@@ -48,6 +52,9 @@ type bridge struct {
 	out      io.Writer
 	fail     context.CancelCauseFunc
 	writing  sync.Mutex
+	// reading ends with the client's input, and so do the announcements.
+	reading     context.Context
+	initialized bool
 
 	relays  sync.WaitGroup
 	mu      sync.Mutex
@@ -65,6 +72,7 @@ func Run(ctx context.Context, config Config, in io.Reader, out io.Writer) error 
 
 	reading, endInput := context.WithCancel(running)
 	defer endInput()
+	b.reading = reading
 	lines := make(chan []byte)
 	// A read of standard input cannot be interrupted, so nobody waits for this goroutine.
 	go func() {
@@ -112,6 +120,11 @@ func (b *bridge) receive(ctx context.Context, line []byte) {
 		b.refuse(message.ID, mcp.INVALID_REQUEST, gate.TooLarge())
 	case message.Cancels():
 		b.cancel(message.Params.RequestID)
+	case message.Method == mcp.MethodNotificationInitialized && !b.initialized:
+		b.initialized = true
+		known := b.upstream.Tools(ctx)
+		b.relays.Go(func() { b.announce(b.reading, known, nil) })
+		b.start(ctx, message, line)
 	default:
 		b.start(ctx, message, line)
 	}
@@ -127,7 +140,12 @@ func (b *bridge) start(ctx context.Context, message tools.Message, line []byte) 
 	}
 	b.relays.Go(func() {
 		defer cancel()
-		err := b.upstream.relay(ctx, message, line, b.write)
+		var err error
+		if message.Method == mcp.MethodSubscriptionsListen {
+			err = b.subscribe(ctx, message, line)
+		} else {
+			err = b.upstream.relay(ctx, message, line, b.write)
+		}
 		if err != nil && message.ID != nil && ctx.Err() == nil {
 			b.refuse(message.ID, mcp.INTERNAL_ERROR, err)
 		}

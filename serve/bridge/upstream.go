@@ -53,7 +53,7 @@ func (u *upstream) relay(ctx context.Context, message tools.Message, line []byte
 		case lost && !repeatable:
 			return command.Errorf(command.CommandFailed, "%v, so %s may or may not have run", err, message.Tool()).
 				WithHint("check what it would have changed before calling it again")
-		case !lost && !errors.Is(err, errUndelivered):
+		case ctx.Err() != nil, !lost && !errors.Is(err, errUndelivered):
 			return err
 		}
 	}
@@ -93,13 +93,10 @@ func (u *upstream) request(ctx context.Context, message tools.Message, line []by
 	if pid := int64(target.PID); u.pid.Swap(pid) != pid {
 		u.transport.CloseIdleConnections() // A write sent on a dead one would count as lost.
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, target.URL+tools.PathOf(u.Toolsets...), bytes.NewReader(line))
+	request, err := u.requestTo(ctx, target, http.MethodPost, line)
 	if err != nil {
 		return nil, err
 	}
-	request.Header = u.header.Clone()
-	request.Header.Set("Authorization", "Bearer "+target.Token)
-	request.Header.Set(gate.KeyHeader, target.Key)
 	if revision := message.Params.Meta.Revision; revision != "" {
 		setEncoded(request.Header, mcp.HeaderProtocolVersion, revision)
 		setEncoded(request.Header, mcp.HeaderMethod, string(message.Method))
@@ -109,6 +106,17 @@ func (u *upstream) request(ctx context.Context, message tools.Message, line []by
 			setEncoded(request.Header, mcp.HeaderName, name)
 		}
 	}
+	return request, nil
+}
+
+func (u *upstream) requestTo(ctx context.Context, target Target, method string, body []byte) (*http.Request, error) {
+	request, err := http.NewRequestWithContext(ctx, method, target.URL+tools.PathOf(u.Toolsets...), bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header = u.header.Clone()
+	request.Header.Set("Authorization", "Bearer "+target.Token)
+	request.Header.Set(gate.KeyHeader, target.Key)
 	return request, nil
 }
 

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"sync"
 
 	"github.com/berth/berth/command"
 	"github.com/berth/berth/serve/gate"
@@ -43,13 +42,13 @@ type Limits struct {
 	QueuedCommands int `json:"queuedCommands"`
 }
 
-// Describe makes the info document.
-func Describe(registry *command.Registry, release string) Info {
+// Describe makes the info document of a server that offers these commands.
+func Describe(offered []*command.Command, release string) Info {
 	info := Info{
 		Name: "berth", Version: 1, Release: release, MCP: tools.Path, REST: Prefix, Commands: []string{},
 		Limits: Limits{command.MaxArgumentBytes, gate.MaxRunning, gate.MaxWaiting},
 	}
-	for _, c := range registry.ForAgents() {
+	for _, c := range offered {
 		info.Commands = append(info.Commands, c.Name)
 	}
 	return info
@@ -67,12 +66,11 @@ type succeeded struct {
 
 // Mount adds the routes under Prefix.
 func Mount(router *gate.Router, registry *command.Registry, release string) {
-	openAPI := sync.OnceValue(func() document { return newDocument(registry, release) })
-	router.Handle(http.MethodGet, infoPath, func(w http.ResponseWriter, _ *gate.Request) error {
-		return gate.Reply(w, Describe(registry, release))
+	router.Handle(http.MethodGet, infoPath, func(w http.ResponseWriter, r *gate.Request) error {
+		return gate.Reply(w, Describe(registry.Offered(r.Context(), ""), release))
 	})
-	router.Handle(http.MethodGet, openAPIPath, func(w http.ResponseWriter, _ *gate.Request) error {
-		return gate.Reply(w, openAPI())
+	router.Handle(http.MethodGet, openAPIPath, func(w http.ResponseWriter, r *gate.Request) error {
+		return gate.Reply(w, newDocument(r.Context(), registry, release))
 	})
 	router.Handle(http.MethodPost, commandPath+"{name}", func(w http.ResponseWriter, r *gate.Request) error {
 		return invoke(w, r, registry, namedCall{r.PathValue("name"), r.JSON})

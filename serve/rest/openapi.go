@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"context"
 	"maps"
 	"net/http"
 	"slices"
@@ -62,7 +63,7 @@ type media struct {
 
 const jsonType, pngType = "application/json", "image/png"
 
-func newDocument(registry *command.Registry, release string) document {
+func newDocument(ctx context.Context, registry *command.Registry, release string) document {
 	d := document{OpenAPI: "3.1.0", Security: []map[string][]string{{"bearer": {}}}, Paths: map[string]map[string]operation{}}
 	d.Info.Title, d.Info.Version = "berth", release
 	d.Components.SecuritySchemes = map[string]securityScheme{"bearer": {Type: "http", Scheme: "bearer"}}
@@ -75,7 +76,7 @@ func newDocument(registry *command.Registry, release string) document {
 	d.add(http.MethodGet, openAPIPath, operation{Summary: "Get this document", Responses: responses(jsonType, object)})
 	d.add(http.MethodPost, commandsPath, operation{
 		Summary: "Call a command by name", Body: request(named), Responses: responses(jsonType, success(&jsonschema.Schema{}))})
-	for _, c := range registry.ForAgents() {
+	for _, c := range registry.Offered(ctx, "") {
 		d.add(http.MethodPost, commandPath+c.Name, operation{
 			ID: c.Name, Summary: c.Summary, Description: c.Description,
 			Body: request(c.InputSchema()), Responses: responses(jsonType, success(c.ResultSchema()))})

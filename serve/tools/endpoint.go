@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
@@ -27,9 +29,14 @@ func PathOf(toolsets ...command.Toolset) string {
 	return path
 }
 
-type endpoint struct {
-	commands  map[string]*command.Command
+// Endpoint serves MCP.
+type Endpoint struct {
+	registry  *command.Registry
+	core      *server.MCPServer
 	transport *server.StreamableHTTPServer
+
+	reloading sync.Mutex
+	offer     atomic.Pointer[offer]
 }
 
 // exchange is one request, as it reaches a tool through mcp-go.
@@ -37,50 +44,56 @@ type exchange struct {
 	request  *gate.Request
 	reply    imageWriter
 	toolsets []command.Toolset
+	listing  bool
 }
 
 type exchangeKey struct{}
 
 func exchangeOf(ctx context.Context) *exchange { return ctx.Value(exchangeKey{}).(*exchange) }
 
-// Mount adds the MCP routes.
-func Mount(router *gate.Router, registry *command.Registry, release string) error {
-	list, err := List(registry)
-	if err != nil {
-		return err
+// Mount adds the MCP routes. Reload must be called before the first request.
+func Mount(router *gate.Router, registry *command.Registry, release string) *Endpoint {
+	e := &Endpoint{registry: registry}
+	e.core = server.NewMCPServer("berth", release, server.WithToolCapabilities(true), server.WithToolFilter(e.offered))
+	e.transport = server.NewStreamableHTTPServer(e.core, server.WithStateLess(true), server.WithDisableLocalhostProtection(true))
+	for _, path := range []string{Path, Path + "/{toolsets}"} {
+		router.Handle(http.MethodPost, path, e.serve)
+		router.Handle(http.MethodGet, path, e.listen)
 	}
-	e := &endpoint{commands: map[string]*command.Command{}}
-	for _, c := range registry.ForAgents() {
-		e.commands[c.Name] = c
-	}
-	core := server.NewMCPServer("berth", release, server.WithToolCapabilities(false), server.WithToolFilter(e.offered))
-	for _, tool := range list {
-		core.AddTool(tool.definition(), e.call)
-	}
-	e.transport = server.NewStreamableHTTPServer(core, server.WithStateLess(true), server.WithDisableLocalhostProtection(true))
-	router.Handle(http.MethodPost, Path, e.serve)
-	router.Handle(http.MethodPost, Path+"/{toolsets}", e.serve)
-	return nil
+	return e
 }
 
-// offered narrows both what is listed and what can be called.
-func (e *endpoint) offered(ctx context.Context, all []mcp.Tool) []mcp.Tool {
-	toolsets := exchangeOf(ctx).toolsets
-	if len(toolsets) == 0 {
-		return all
-	}
-	return slices.DeleteFunc(slices.Clone(all), func(tool mcp.Tool) bool {
-		return !slices.Contains(toolsets, e.commands[tool.Name].Toolset)
-	})
-}
-
-func (e *endpoint) serve(w http.ResponseWriter, r *gate.Request) error {
+func newExchange(w http.ResponseWriter, r *gate.Request) (*exchange, error) {
 	current := &exchange{request: r, reply: imageWriter{ResponseWriter: w}}
 	for name := range strings.FieldsFuncSeq(r.PathValue("toolsets"), func(c rune) bool { return c == ',' }) {
 		if !slices.Contains(command.Toolsets(), command.Toolset(name)) {
-			return gate.NoRoute()
+			return nil, gate.NoRoute()
 		}
 		current.toolsets = append(current.toolsets, command.Toolset(name))
+	}
+	r.Header.Del(mcp.HeaderSessionID)
+	return current, nil
+}
+
+// listen is the stream on which a client hears that the tools have changed. From
+// revision 2026-07-28 on, it posts subscriptions/listen instead.
+func (e *Endpoint) listen(w http.ResponseWriter, r *gate.Request) error {
+	if _, err := newExchange(w, r); err != nil {
+		return err
+	}
+	if !acceptsStream(r.Header.Values("Accept")) {
+		w.Header().Set("Allow", http.MethodPost)
+		return &gate.Refusal{Status: http.StatusMethodNotAllowed,
+			Failure: command.Errorf(command.InvalidArguments, "this route takes POST, or a GET that accepts text/event-stream")}
+	}
+	e.transport.ServeHTTP(w, r.Request)
+	return nil
+}
+
+func (e *Endpoint) serve(w http.ResponseWriter, r *gate.Request) error {
+	current, err := newExchange(w, r)
+	if err != nil {
+		return err
 	}
 	if len(r.JSON) == 0 {
 		return command.Errorf(command.InvalidArguments, "the body must be a JSON-RPC message")
@@ -92,14 +105,18 @@ func (e *endpoint) serve(w http.ResponseWriter, r *gate.Request) error {
 		w.WriteHeader(http.StatusAccepted)
 		return nil
 	}
+	if current.listing = message.Method == mcp.MethodToolsList; current.listing {
+		if err := e.Reload(r.Context()); err != nil { // Not every change comes from a command.
+			return err
+		}
+	}
 
 	ctx := context.WithValue(r.Context(), exchangeKey{}, current)
-	if c := e.commands[message.Tool()]; c != nil && c.Risk != command.Read {
+	if c := e.offer.Load().commands[message.Tool()]; c != nil && c.Risk != command.Read {
 		ctx = context.WithoutCancel(ctx) // mcp-go drops the reply once its context has ended.
 	}
 	inner := r.WithContext(ctx)
 	inner.Body = io.NopCloser(bytes.NewReader(r.JSON))
-	inner.Header.Del(mcp.HeaderSessionID)
 	e.transport.ServeHTTP(&current.reply, inner)
 	if answered := message.ID == nil || w.Header().Get("Content-Type") != ""; !answered {
 		return r.Interrupted()

@@ -14,7 +14,9 @@ type Message struct {
 	Params struct {
 		Name      string          `json:"name"`
 		RequestID json.RawMessage `json:"requestId"`
-		Meta      struct {
+		// Notifications is what a subscription asks for, or was granted.
+		Notifications mcp.SubscriptionFilter `json:"notifications"`
+		Meta          struct {
 			// Revision is set from revision 2026-07-28 on.
 			Revision string `json:"io.modelcontextprotocol/protocolVersion"`
 		} `json:"_meta"`

@@ -34,10 +34,10 @@ type Annotations struct {
 	Destructive bool `json:"destructiveHint"`
 }
 
-// List describes the commands that agents may call, by name, as MCP lists them.
-func List(registry *command.Registry) ([]Tool, error) {
+// List describes commands, by name, as MCP lists them.
+func List(commands []*command.Command) ([]Tool, error) {
 	list := []Tool{}
-	for _, c := range registry.ForAgents() {
+	for _, c := range commands {
 		schema, err := command.Encode(c.InputSchema())
 		if err != nil {
 			return nil, err
@@ -62,7 +62,13 @@ func (t Tool) definition() mcp.Tool {
 	}
 }
 
-func (e *endpoint) call(ctx context.Context, call mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+func handlerOf(c *command.Command) server.ToolHandlerFunc {
+	return func(ctx context.Context, call mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		return invoke(ctx, c, call)
+	}
+}
+
+func invoke(ctx context.Context, c *command.Command, call mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 	request := exchangeOf(ctx).request
 	request.Caller.Patience = patience
 	request.Caller.Canvas = &command.Canvas{Side: pictureSide}
@@ -70,7 +76,7 @@ func (e *endpoint) call(ctx context.Context, call mcp.CallToolRequest) (*mcp.Cal
 	if meta := call.Params.Meta; meta != nil && meta.ProgressToken != nil && acceptsStream(request.Header.Values("Accept")) {
 		request.Caller.OnProgress = progress(ctx, meta.ProgressToken)
 	}
-	data, err := request.Invoke(e.commands[call.Params.Name], call.Params.RawArguments)
+	data, err := request.Invoke(c, call.Params.RawArguments)
 	if err != nil {
 		failure, err := command.Encode(command.AsError(err))
 		return mcp.NewToolResultError(string(failure)), err
