@@ -78,10 +78,14 @@ func (d *DB) exec(ctx context.Context, ifNone error, statement string, args ...a
 		return err
 	}
 	result, err := pool.ExecContext(ctx, statement, args...)
+	return changed(result, err, ifNone)
+}
+
+func changed(result sql.Result, err, ifNone error) error {
 	if err != nil {
 		return err
 	}
-	if changed, err := result.RowsAffected(); err != nil || changed > 0 {
+	if rows, err := result.RowsAffected(); err != nil || rows > 0 {
 		return err
 	}
 	return ifNone

@@ -103,7 +103,7 @@ func (d *DB) RemoveHost(ctx context.Context, h Host) error {
 }
 
 // secretReferences has every stored reference to a credential, of any profile.
-const secretReferences = "SELECT password_from AS reference FROM hosts UNION SELECT passphrase_from FROM hosts"
+const secretReferences = "SELECT password_from AS reference FROM hosts UNION SELECT passphrase_from FROM hosts UNION SELECT token_from FROM accounts"
 
 // SecretVariables names the environment variables that hold berth's credentials.
 func (d *DB) SecretVariables(ctx context.Context) ([]string, error) {
