@@ -36,6 +36,7 @@ type logsInput struct {
 	Since       string `json:"since,omitempty" flag:"since" jsonschema:"only lines newer than this: a duration such as 5m, or an RFC 3339 time"`
 	After       string `json:"after,omitempty" flag:"after" jsonschema:"the cursor of an earlier result: only what came later"`
 	Raw         bool   `json:"raw,omitempty" flag:"raw" only:"operator" jsonschema:"keep colour codes, and text that looks like a credential"`
+	Styled      bool   `json:"styled,omitempty" flag:"styled" only:"operator" jsonschema:"in JSON, list each line's colours beside its scrubbed text"`
 }
 
 func (s *Service) logsCommand() *command.Command {
@@ -87,7 +88,7 @@ func (s *Service) followConsole(ctx context.Context, call *command.Call, in logs
 }
 
 func (s *Service) logQuery(ctx context.Context, call *command.Call, in logsInput) (w Workspace, query logs.Query, err error) {
-	query = logs.Query{Limit: defaultLines, After: in.After, Raw: in.Raw}
+	query = logs.Query{Limit: defaultLines, After: in.After, Raw: in.Raw, Styled: in.Styled}
 	if in.LineLimit != nil {
 		query.Limit = *in.LineLimit
 	}

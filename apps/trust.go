@@ -97,17 +97,21 @@ func (s *Service) Trusted(ctx context.Context, dir string) (bool, error) {
 	return s.store.Trusted(ctx, trustKey(dir))
 }
 
+// atShell leaves out the dashboard, which also lists what agents have cloned.
+// There a click must not trust a repository unasked.
+func atShell(call *command.Call) bool { return call.Operator && !call.Remote }
+
 // mayRun reports whether the caller may have programs run for the workspace.
 func (s *Service) mayRun(ctx context.Context, call *command.Call, place Place) (bool, error) {
-	if call.Operator {
+	if atShell(call) {
 		return true, nil
 	}
 	return s.Trusted(ctx, place.Root)
 }
 
-// admit lets a start through. The operator's own start confers trust.
+// admit lets a start through. The operator's own start at the shell confers trust.
 func (s *Service) admit(ctx context.Context, call *command.Call, place Place) error {
-	if call.Operator {
+	if atShell(call) {
 		return s.store.Trust(ctx, trustKey(place.Root))
 	}
 	if allowed, err := s.mayRun(ctx, call, place); allowed || err != nil {

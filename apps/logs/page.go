@@ -11,6 +11,7 @@ type Line struct {
 	Stream      Stream    `json:"stream"`
 	Time        time.Time `json:"time"`
 	Text        string    `json:"text"`
+	Styles      []Style   `json:"styles,omitempty"`
 }
 
 // Page is the answer to a Query.
@@ -55,6 +56,9 @@ func (p *pageBuilder) add(line Line) bool {
 func (p *pageBuilder) fit(line *Line) bool {
 	_, name := jsonPrefix(line.Application, p.maxBytes)
 	p.size += lineOverhead + name
+	for _, style := range line.Styles {
+		p.size += styleOverhead + len(style.Codes)
+	}
 	room := p.maxBytes - p.size
 	if text, size := jsonPrefix(line.Text, room); text == line.Text && size <= room {
 		p.size += size

@@ -24,6 +24,8 @@ type Query struct {
 	After string
 	// Raw keeps escape codes, invalid UTF-8 and credential shapes.
 	Raw bool
+	// Styled gives lines their Styles, unless they held a credential.
+	Styled bool
 }
 
 // Read returns the apps' lines in the order of their arrival: the newest that
@@ -125,10 +127,14 @@ func (q Query) match(w *walker, stored []byte) (Line, bool) {
 	if q.tooOld(w.current.time) {
 		return Line{}, false
 	}
-	text := string(stored[:len(stored)-1])
+	written := string(stored[:len(stored)-1])
+	line := Line{Application: w.app, Stream: w.current.stream, Time: time.Unix(0, w.current.time).UTC(), Text: written}
 	if !q.Raw {
-		text = redact.Scrubber{}.Text(plain(text))
+		shown := plain(written)
+		line.Text = redact.Scrubber{}.Text(shown)
+		if q.Styled && line.Text == shown {
+			line.Styles = stylesOf(written)
+		}
 	}
-	line := Line{Application: w.app, Stream: w.current.stream, Time: time.Unix(0, w.current.time).UTC(), Text: text}
-	return line, q.Grep == nil || q.Grep.MatchString(text)
+	return line, q.Grep == nil || q.Grep.MatchString(line.Text)
 }
