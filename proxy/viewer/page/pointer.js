@@ -73,6 +73,7 @@ export function watchPointer(canvas, send, keyboard) {
     if (!event.isPrimary) return letGo(); // A pinch is the browser's.
     if (event.type === "pointerdown") touch = { start: event, last: event };
     if (!touch) return;
+    keyboard.matchModifiers(event);
     const { start, last } = touch;
     const wasHeld = event.timeStamp - start.timeStamp > holdDelay;
     if (!touch.gesture && Math.hypot(event.clientX - start.clientX, event.clientY - start.clientY) > tapSlack) {
