@@ -25,6 +25,8 @@ func groups() []group {
 		{"chain", benchChain},
 		{"logs", benchLogs},
 		{"proxy", benchProxy},
+		{"desktop", benchDesktop},
+		{"mcp", benchMCP},
 		{"git", benchGit},
 	}
 }
