@@ -24,6 +24,7 @@ import (
 	"github.com/berth/berth/proxy/viewer"
 	"github.com/berth/berth/repos"
 	"github.com/berth/berth/serve"
+	"github.com/berth/berth/serve/dashboard"
 )
 
 func main() { os.Exit(run()) }
@@ -53,6 +54,7 @@ func wire(shell *cli.Shell, dir home.Dir, store *db.DB) {
 	shell.Apps = apps.New(dir, store)
 	shell.Server = serve.New(dir, store, shell.Registry, shell.Version)
 	shell.Registry.Add(shell.Apps.Commands()...)
+	shell.Registry.Add(dashboard.Command(store, shell.Server.Start))
 	shell.Registry.Add(proxy.New(dir, store, shell.Apps, shell.Server.Start).Commands()...)
 	desktops := desktop.New(dir, store, shell.Apps)
 	shell.Server.Desktops = desktops

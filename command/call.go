@@ -15,7 +15,7 @@ import (
 // Caller is who makes a call, as the door that they came through knows them.
 // The zero value is an agent with no folder.
 type Caller struct {
-	// Operator is true for the person at the shell, and for nobody else.
+	// Operator is true for the person at the shell or the dashboard, and for nobody else.
 	Operator bool
 	// Remote is true for a call over HTTP.
 	Remote bool

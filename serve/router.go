@@ -13,6 +13,7 @@ import (
 	"github.com/berth/berth/proxy/origin"
 	"github.com/berth/berth/proxy/ticket"
 	"github.com/berth/berth/proxy/viewer"
+	"github.com/berth/berth/serve/dashboard"
 	"github.com/berth/berth/serve/gate"
 	"github.com/berth/berth/serve/rest"
 	"github.com/berth/berth/serve/tools"
@@ -28,13 +29,14 @@ type router struct {
 	viewer           *viewer.Handler
 	audit            *audit.Handler
 	tools            *tools.Endpoint
+	dashboard        *dashboard.Handler
 }
 
 func (s *Service) newRouter(g *gate.Gate, sessions *ticket.Sessions, port int, appsDomain string) *router {
 	t := &router{
 		port: strconv.Itoa(port), appsDomain: appsDomain,
 		local: g.Router(gate.Programs), resources: g.Router(gate.Pages), proxy: proxy.NewHandler(s.dir, s.store, sessions),
-		viewer: viewer.NewHandler(s.store, s.Desktops, sessions), audit: audit.NewHandler(s.store),
+		viewer: viewer.NewHandler(s.store, s.Desktops, sessions), audit: audit.NewHandler(s.store), dashboard: dashboard.NewHandler(g, sessions, port),
 	}
 	rest.Mount(t.local, s.registry, s.release)
 	rest.MountResources(t.resources, s.registry)
@@ -52,6 +54,8 @@ func (t *router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		t.proxy.Serve(w, r, host.Site)
 	case host.Kind == origin.Viewer:
 		t.viewer.ServeHTTP(w, r)
+	case host.Kind == origin.Dashboard:
+		t.dashboard.ServeHTTP(w, r)
 	case host.Kind == origin.Other:
 		t.serveOwnOrigin(w, r)
 	default:
