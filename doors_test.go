@@ -48,12 +48,6 @@ func TestAgentCommandsHaveEveryDoorAndOperatorCommandsNone(t *testing.T) {
 	subsets := map[command.Toolset]string{}
 	for _, toolset := range command.Toolsets() {
 		subsets[toolset] = ask(http.MethodPost, "/mcp/"+string(toolset), listTools)
-		if len(subsets[toolset]) >= 14_000 {
-			t.Errorf("the list of /mcp/%s takes %d bytes", toolset, len(subsets[toolset]))
-		}
-	}
-	if len(lists["tools/list"]) >= 32_000 {
-		t.Errorf("the list of /mcp takes %d bytes", len(lists["tools/list"]))
 	}
 
 	for _, c := range registry(t).All() {

@@ -86,14 +86,12 @@ func (b *bench) run(program string, args ...string) string {
 	return output(b.command(program, args...))
 }
 
-// start starts a program, and returns the function that kills it and waits.
-// That also happens when the group ends.
-func (b *bench) start(program string, args ...string) (cmd *exec.Cmd, stop func()) {
-	cmd = b.command(program, args...)
+// start starts a program, which is killed when the group ends.
+func (b *bench) start(program string, args ...string) *exec.Cmd {
+	cmd := b.command(program, args...)
 	check(cmd.Start())
-	stop = func() { _, _ = cmd.Process.Kill(), cmd.Wait() } // It may be gone already.
-	b.atClose(stop)
-	return cmd, stop
+	b.atClose(func() { _, _ = cmd.Process.Kill(), cmd.Wait() }) // It may be gone already.
+	return cmd
 }
 
 func output(cmd *exec.Cmd) string {

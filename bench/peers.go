@@ -19,7 +19,7 @@ type manager struct {
 }
 
 func (b *bench) supervisord(programs ...[]string) manager {
-	config := fmt.Sprintf(`[supervisord]
+	config := fmt.Appendf(nil, `[supervisord]
 nodaemon=true
 logfile=%[1]s/supervisord.log
 pidfile=%[1]s/supervisord.pid
@@ -32,9 +32,9 @@ serverurl=unix://%[1]s/supervisord.sock
 supervisor.rpcinterface_factory=supervisor.rpcinterface:make_main_rpcinterface
 `, b.dir)
 	for i, args := range programs {
-		config += fmt.Sprintf("[program:app%d]\nstartsecs=0\ncommand=%s\n", i, strings.Join(args, " "))
+		config = fmt.Appendf(config, "[program:app%d]\nstartsecs=0\ncommand=%s\n", i, strings.Join(args, " "))
 	}
-	path := b.write("supervisord.conf", config)
+	path := b.write("supervisord.conf", string(config))
 	var daemon *exec.Cmd
 	b.atClose(func() {
 		if daemon != nil && daemon.Process.Signal(syscall.SIGTERM) == nil { // KILL would orphan its programs.

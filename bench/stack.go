@@ -73,8 +73,7 @@ func benchStack(b *bench) {
 		var children []*exec.Cmd
 		start.time(direct, func() {
 			for _, args := range programs {
-				child, _ := b.start(args[0], args[1:]...)
-				children = append(children, child)
+				children = append(children, b.start(args[0], args[1:]...))
 			}
 			awaitPorts(ports...)
 		})
@@ -105,8 +104,7 @@ func benchChain(b *bench) {
 		var children []*exec.Cmd
 		chain.time(direct, func() {
 			for _, port := range ports {
-				child, _ := b.start(b.tiny, "serve", strconv.Itoa(port), strconv.Itoa(bootMS))
-				children = append(children, child)
+				children = append(children, b.start(b.tiny, "serve", strconv.Itoa(port), strconv.Itoa(bootMS)))
 				awaitPorts(port)
 			}
 		})

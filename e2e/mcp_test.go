@@ -217,7 +217,7 @@ func TestToolListsAreSmallAndPortable(t *testing.T) {
 		for _, tool := range parseJSON[struct{ Result struct{ Tools []tools.Tool } }](t, body).Result.Tools {
 			schema := string(tool.InputSchema)
 			if !strings.HasPrefix(schema, `{"type":"object"`) || unportable.MatchString(schema) ||
-				strings.Count(schema, `"type":"array"`) != strings.Count(schema, `"items":{"type":`) {
+				strings.Count(schema, `"type":"array"`) != strings.Count(schema, `"type":"array","items":{"type":`) {
 				t.Errorf("%s is not portable: %s", tool.Name, schema)
 			}
 		}

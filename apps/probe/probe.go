@@ -10,6 +10,7 @@ import (
 	"net/netip"
 	"os/exec"
 	"slices"
+	"syscall"
 
 	"github.com/berth/berth/apps/manifest"
 	"github.com/berth/berth/apps/ports"
@@ -38,7 +39,10 @@ type Subject struct {
 	containerSeen bool
 }
 
-var errContainerNotRunning = errors.New("its container is not running")
+var (
+	errContainerNotRunning = errors.New("its container is not running")
+	errResets              = errors.New("resets connections")
+)
 
 // connect dials one of the app's ports, on whichever loopback address is its own.
 func (s *Subject) connect(ctx context.Context, port int) (*net.TCPConn, error) {
@@ -51,6 +55,9 @@ func (s *Subject) connect(ctx context.Context, port int) (*net.TCPConn, error) {
 	for _, host := range []netip.Addr{ports.Loopback4, ports.Loopback6} {
 		address := netip.AddrPortFrom(host, uint16(port))
 		conn, err := new(net.Dialer).DialTCP(ctx, "tcp", netip.AddrPort{}, address)
+		if errors.Is(err, syscall.ECONNRESET) && s.owns(address) == nil {
+			return nil, fmt.Errorf("its port %d %w", port, errResets)
+		}
 		if err != nil {
 			continue
 		}

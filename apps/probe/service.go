@@ -54,26 +54,36 @@ func (s *Subject) serves(ctx context.Context, index int) error {
 // nothing to say; a listener that is closed resets what it never accepted.
 func (s *Subject) accepts(ctx context.Context, port int) error {
 	for deadline := time.Now().Add(acceptPatience); ; {
-		conn, err := s.connect(ctx, port)
-		if err != nil {
+		err := s.knock(ctx, port, deadline)
+		switch {
+		case !errors.Is(err, errResets):
+			return err
+		case time.Now().After(deadline):
+			return nil
+		case !sleep(ctx, acceptPatience/50):
 			return err
 		}
-		_ = conn.SetReadDeadline(deadline) // The read fails too.
-		reset := conn.CloseWrite() != nil
-		keep := context.AfterFunc(ctx, func() { conn.Close() })
-		_, err = conn.Read(make([]byte, 1))
-		keep()
-		conn.Close()
-		if errors.Is(ctx.Err(), context.Canceled) {
-			return ctx.Err()
-		}
-		if reset = reset || errors.Is(err, syscall.ECONNRESET); !reset || time.Now().After(deadline) {
-			return nil
-		}
-		if !sleep(ctx, acceptPatience/50) {
-			return fmt.Errorf("its port %d resets connections", port)
-		}
 	}
+}
+
+// knock connects, says nothing, and waits until deadline for what the server does.
+func (s *Subject) knock(ctx context.Context, port int, deadline time.Time) error {
+	conn, err := s.connect(ctx, port)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	_ = conn.SetReadDeadline(deadline) // The read fails too.
+	closeErr := conn.CloseWrite()
+	_, err = conn.Read(make([]byte, 1))
+	switch {
+	case errors.Is(ctx.Err(), context.Canceled):
+		return ctx.Err()
+	case closeErr != nil, errors.Is(err, syscall.ECONNRESET):
+		return fmt.Errorf("its port %d %w", port, errResets)
+	}
+	return nil
 }
 
 func staysOpen(conn net.Conn) bool {
