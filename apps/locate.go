@@ -3,6 +3,7 @@ package apps
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -73,6 +74,9 @@ func (s *Service) placeAround(ctx context.Context, path string) (Place, error) {
 		if _, err := s.store.Workspace(ctx, placeAt(dir).ID); !errors.Is(err, db.ErrNotFound) {
 			return placeAt(dir), err
 		}
+	}
+	if errors.Is(missing, fs.ErrPermission) {
+		return Place{}, command.Errorf(command.Forbidden, "this user may not look into %.1000s", path)
 	}
 	if missing != nil {
 		return Place{}, command.Errorf(command.NotFound, "the folder %.1000s does not exist", path).WithHint("berth apps list shows the workspaces")
