@@ -153,7 +153,7 @@ func testReservedPaths(t *testing.T, v *visitor) {
 		hosts = append(hosts, "viewer.apps.test")
 	}
 	for _, host := range hosts {
-		request := v.request("GET /", nil, "Cookie", v.cookie())
+		request := v.request("GET /orders", nil, "Cookie", v.cookie())
 		request.Host = host
 		v.send(404, request)
 	}

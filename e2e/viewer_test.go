@@ -223,6 +223,7 @@ func TestViewerIsApartFromAppsInChromium(t *testing.T) {
 	}
 
 	browser.Open(fmt.Sprintf("http://berth.localhost:%d/", server.Port))
+	browser.Await(showing("berth ui"))
 	before := count("redeemed")
 	embed("one", "../two & more")
 	berthtest.Eventually(t, "the dashboard's frames are let in", func() bool { return count("redeemed") == before+2 })
