@@ -22,6 +22,8 @@ type DB struct {
 
 	mu   sync.Mutex
 	pool *sql.DB
+	// statements maps a text to its *sql.Stmt. No text holds a value, so they are few.
+	statements sync.Map
 }
 
 // New returns the database at path.
@@ -42,6 +44,7 @@ func (d *DB) Close() error {
 	}
 	pool := d.pool
 	d.pool = nil
+	d.statements.Clear()
 	return pool.Close()
 }
 
@@ -52,6 +55,26 @@ func (d *DB) conn(ctx context.Context) (_ *sql.DB, err error) {
 		d.pool, err = open(context.WithoutCancel(ctx), d.path)
 	}
 	return d.pool, err
+}
+
+// prepared keeps a statement, since parsing a small one takes longer than running it.
+func (d *DB) prepared(ctx context.Context, text string) (*sql.Stmt, error) {
+	if kept, found := d.statements.Load(text); found {
+		return kept.(*sql.Stmt), nil
+	}
+	pool, err := d.conn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	statement, err := pool.Prepare(text)
+	if err != nil {
+		return nil, err
+	}
+	kept, late := d.statements.LoadOrStore(text, statement)
+	if late {
+		statement.Close()
+	}
+	return kept.(*sql.Stmt), nil
 }
 
 // write runs fn in a transaction that holds the write lock from its start.
@@ -99,12 +122,12 @@ type query[T any] struct {
 
 // all runs the query, with a further clause, outside any transaction.
 func (q query[T]) all(ctx context.Context, d *DB, clause string, args ...any) ([]T, error) {
-	pool, err := d.conn(ctx)
+	statement, err := d.prepared(ctx, q.text+" "+clause)
 	if err != nil {
 		return nil, err
 	}
 	// Reads take microseconds; watching for cancellation would cost more.
-	return q.scan(pool.Query(q.text+" "+clause, args...))
+	return q.scan(statement.Query(args...))
 }
 
 // one is all for a single row. It fails with ErrNotFound when there is none.

@@ -56,19 +56,29 @@ func (e Event) lane() string {
 // Record appends an event to the timeline. One about a workspace that is not
 // stored is filed under none, since nothing would ever remove its lane.
 func (d *DB) Record(ctx context.Context, event Event) error {
-	return d.write(ctx, func(tx *sql.Tx) error { return appendEvents(tx, []Event{event}) })
+	insert, err := d.prepared(ctx, insertEvent)
+	if err != nil {
+		return err
+	}
+	return d.write(ctx, func(tx *sql.Tx) error { return insertEvents(tx, tx.Stmt(insert), event) })
 }
+
+const insertEvent = `
+	INSERT INTO events (workspace_id, lane, time, application, kind, category, source, action, outcome, details)
+	VALUES (coalesce((SELECT id FROM workspaces WHERE id = ?), ''), ?, ?, ?, ?, ?, ?, ?, ?, ?)`
 
 func appendEvents(tx *sql.Tx, events []Event) error {
 	if len(events) == 0 {
 		return nil
 	}
-	insert, err := tx.Prepare(`
-		INSERT INTO events (workspace_id, lane, time, application, kind, category, source, action, outcome, details)
-		VALUES (coalesce((SELECT id FROM workspaces WHERE id = ?), ''), ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
+	insert, err := tx.Prepare(insertEvent)
 	if err != nil {
 		return err
 	}
+	return insertEvents(tx, insert, events...)
+}
+
+func insertEvents(tx *sql.Tx, insert *sql.Stmt, events ...Event) error {
 	defer insert.Close()
 	for _, e := range events {
 		if len(e.Details) > MaxDetailBytes {
