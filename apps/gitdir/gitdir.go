@@ -38,8 +38,12 @@ func Find(dir string) (c Checkout, found bool) {
 		}
 	}
 	dotGit := filepath.Join(dir, ".git")
-	c = Checkout{Root: dir, Dir: resolve(dir, ".git")}
-	if target, ok := strings.CutPrefix(firstLine(dotGit), "gitdir: "); ok {
+	c = Checkout{Root: dir, Dir: dotGit}
+	if info, err := os.Lstat(dotGit); err != nil || !info.IsDir() { // A plain folder's path is real already.
+		target, points := strings.CutPrefix(firstLine(dotGit), "gitdir: ")
+		if !points {
+			target = dotGit
+		}
 		c.Dir = resolve(dir, target)
 	}
 	c.Common, c.Acknowledged = c.Dir, c.Dir == dotGit
