@@ -51,17 +51,17 @@ func benchDesktop(b *bench) {
 		"xdotool": b.onDisplay("keys", "xdotool", "type", "--delay", "0", text),
 	}
 	typing := b.row("Type 200 characters over MCP, until the app has them all", "ms", fasterBy(2, "xdotool"))
-	typed := ""
+	typed := 0
 	for range b.runs {
 		for _, name := range []string{subject, "xdotool"} {
 			typing.timeEach(name, 5, func() {
 				typists[name]()
-				typed += text
-				await("no character is missing", func() bool { return must(os.Stat(b.path("studio/typed"))).Size() >= int64(len(typed)) })
+				typed++
+				await("no character is missing", func() bool { return must(os.Stat(b.path("studio/typed"))).Size() >= int64(typed*len(text)) })
 			})
 		}
 	}
-	if got := string(must(os.ReadFile(b.path("studio/typed")))); got != typed {
+	if got := string(must(os.ReadFile(b.path("studio/typed")))); got != strings.Repeat(text, typed) {
 		panic("the terminal got " + got)
 	}
 }

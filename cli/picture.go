@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"github.com/urfave/cli/v3"
 
@@ -15,6 +16,8 @@ const (
 	outputFlag  = "output"
 	outputUsage = "write the picture to `FILE`, or to standard output if that is -"
 	toStdout    = "-"
+	// pictureGCPercent lets a call end before its picture sets off a collection.
+	pictureGCPercent = 400
 )
 
 // canvasFor returns nil when any picture is to stay in the JSON.
@@ -25,6 +28,7 @@ func canvasFor(cmd *cli.Command, c *command.Command) (*command.Canvas, error) {
 	case cmd.Bool("json") && file == toStdout:
 		return nil, usageError(cmd, "-o - cannot be used with --json")
 	default:
+		debug.SetGCPercent(pictureGCPercent)
 		return &command.Canvas{Wanted: file != ""}, nil
 	}
 }

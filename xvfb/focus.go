@@ -14,7 +14,7 @@ import (
 // The turn's file holds the window that was on top when the focus was last given.
 
 func (h *Hand) focusAt(point image.Point) {
-	windows, err := h.conn.stack()
+	windows, err := h.stack()
 	under := slices.IndexFunc(windows, func(w Window) bool { return point.In(w.Bounds) })
 	if !h.succeeds(err) || under < 0 || windows[under].Popup {
 		return
@@ -23,7 +23,7 @@ func (h *Hand) focusAt(point image.Point) {
 }
 
 func (h *Hand) focusForKeys() {
-	windows, err := h.conn.stack()
+	windows, err := h.stack()
 	top := topOf(windows)
 	if !h.succeeds(err) || top == xproto.WindowNone {
 		return
@@ -33,6 +33,14 @@ func (h *Hand) focusForKeys() {
 	if binary.LittleEndian.Uint32(noted[:]) != uint32(top) || h.focus <= xproto.InputFocusPointerRoot {
 		h.giveFocus(top, top)
 	}
+}
+
+func (h *Hand) stack() ([]Window, error) {
+	tree := h.firstTree
+	if h.firstTree = nil; tree != nil {
+		return h.conn.stackOf(tree)
+	}
+	return h.conn.stack()
 }
 
 func (h *Hand) giveFocus(window, top xproto.Window) {

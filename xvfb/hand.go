@@ -28,6 +28,8 @@ type Hand struct {
 	capsLock bool
 	focus    xproto.Window
 	layout   layout
+	// firstTree is from the start of the turn, and spares its first step a round trip.
+	firstTree *xproto.QueryTreeReply
 }
 
 // Act lets steps give input while nobody else, in any process, does. No key or
@@ -84,13 +86,16 @@ func (c *Conn) takeTurn(ctx context.Context) (*os.File, error) {
 func (h *Hand) learnWhatIsDown() error {
 	defer h.conn.guard()()
 	askedKeys, askedPointer := xproto.QueryKeymap(h.conn.x), xproto.QueryPointer(h.conn.x, h.conn.root)
-	askedFocus := xproto.GetInputFocus(h.conn.x)
+	askedTree, askedFocus := xproto.QueryTree(h.conn.x, h.conn.root), xproto.GetInputFocus(h.conn.x)
 	keymap, err := askedKeys.Reply()
 	if err != nil {
 		return err
 	}
 	pointer, err := askedPointer.Reply()
 	if err != nil {
+		return err
+	}
+	if h.firstTree, err = askedTree.Reply(); err != nil {
 		return err
 	}
 	focus, err := askedFocus.Reply()

@@ -38,7 +38,7 @@ func (s *socket) Write(request []byte) (_ int, err error) {
 	case !s.greeted:
 		_, err = s.UnixConn.Write(greeting(s.cookie))
 		s.greeted = true
-	case request[0] == s.inputOpcode:
+	case request[0] == s.inputOpcode || leadsOthers(request[0]):
 		s.pending = append(s.pending, request...)
 	case s.enclosed != nil:
 		if len(s.pending) > 0 {
@@ -51,6 +51,13 @@ func (s *socket) Write(request []byte) (_ int, err error) {
 		s.pending = s.pending[:0]
 	}
 	return len(request), err
+}
+
+// leadsOthers picks the questions that wait in pending too, so that the server
+// is woken once for a batch. Whoever asks one must then make another request.
+func leadsOthers(opcode byte) bool {
+	const getWindowAttributes, getGeometry, queryPointer, queryKeymap = 3, 14, 38, 44
+	return opcode == getWindowAttributes || opcode == getGeometry || opcode == queryPointer || opcode == queryKeymap
 }
 
 func (s *socket) batchInput(opcode byte) {

@@ -52,17 +52,23 @@ func (c *Conn) AwaitWindow(ctx context.Context) error {
 }
 
 // stack is Windows without the titles.
-func (c *Conn) stack() (windows []Window, _ error) {
+func (c *Conn) stack() ([]Window, error) {
 	defer c.guard()()
 	tree, err := xproto.QueryTree(c.x, c.root).Reply()
 	if err != nil {
 		return nil, explain(err)
 	}
+	return c.stackOf(tree)
+}
+
+func (c *Conn) stackOf(tree *xproto.QueryTreeReply) (windows []Window, _ error) {
+	defer c.guard()()
 	attributes := make([]xproto.GetWindowAttributesCookie, len(tree.Children))
 	geometries := make([]xproto.GetGeometryCookie, len(tree.Children))
 	for i, id := range tree.Children {
 		attributes[i], geometries[i] = xproto.GetWindowAttributes(c.x, id), xproto.GetGeometry(c.x, xproto.Drawable(id))
 	}
+	xproto.NoOperation(c.x) // It sends the questions off.
 	for i, id := range slices.Backward(tree.Children) {
 		a, errAttributes := attributes[i].Reply()
 		g, errGeometry := geometries[i].Reply()

@@ -75,7 +75,7 @@ func appendChunk(png []byte, kind string, parts ...[]byte) []byte {
 // compress ignores the deflater's errors, which only a failing writer causes.
 func (b *band) compress(f Frame, top, bottom int) {
 	b.compressed.Reset()
-	b.compressed.Grow(f.Width * (bottom - top) / 2) // Enough for a screen full of text.
+	b.compressed.Grow(f.Width * (bottom - top)) // Enough for a screen full of text.
 	if b.deflater == nil {
 		b.deflater, _ = flate.NewWriter(&b.compressed, flate.BestSpeed)
 	} else {
@@ -140,5 +140,5 @@ func isFlat(row []byte) bool {
 			same++
 		}
 	}
-	return 2*same >= looked
+	return 4*same >= looked
 }
