@@ -123,6 +123,9 @@ func TestViewerStream(t *testing.T) {
 	}
 	s.send(2, `"type": "text", "text": "fresh\u001b"`)
 	awaitTyped(d, "fresh")
+	d.OK("desktop", "press", "term", "CapsLock") // A page sends none, and so could not undo it.
+	s.send(2, `"type": "keyDown", "key": "q"`)
+	awaitTyped(d, "freshq")
 
 	d.OK("tickets", "revoke")
 	var err error

@@ -61,13 +61,13 @@ func (h *Hand) Press(chord ...keysym.Sym) {
 	h.reclaim(lent)
 }
 
-// KeyDown presses a key, again if it is down. One that the layout lacks comes up
-// at once.
+// KeyDown presses a key, again if it is down. One that the layout lacks, or that
+// Caps Lock would alter, comes up at once.
 func (h *Hand) KeyDown(sym keysym.Sym) {
 	if !h.readyForKeys() {
 		return
 	}
-	if _, present := h.layout[sym]; present {
+	if _, present := h.layout[sym]; present && (!h.capsLock || !sym.IsCharacter()) {
 		h.strike(sym, nil)
 	} else {
 		h.Type([]keysym.Sym{sym})
