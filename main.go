@@ -17,6 +17,7 @@ import (
 	"github.com/berth/berth/cli"
 	"github.com/berth/berth/command"
 	"github.com/berth/berth/db"
+	"github.com/berth/berth/github"
 	"github.com/berth/berth/home"
 	"github.com/berth/berth/hosts"
 	"github.com/berth/berth/profiles"
@@ -64,6 +65,10 @@ func wire(shell *cli.Shell, dir home.Dir, store *db.DB) {
 	repositories := repos.New(dir, store, shell.Apps)
 	shell.Server.Background = append(shell.Server.Background, repositories.RunTimers)
 	shell.Registry.Add(repositories.Commands()...)
+	forge := github.New(dir, store, repositories)
+	repositories.Accounts = forge.Accounts.Lookup()
+	shell.Registry.Add(forge.Commands()...)
+	shell.Registry.AddSource(forge.Source())
 	shell.Registry.Add(hosts.New(store, repositories).Commands()...)
 	shell.Registry.Add(profiles.New(store).Commands()...)
 	shell.Registry.Add(shell.Server.Commands()...)

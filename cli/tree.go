@@ -17,6 +17,10 @@ const followUsage = "keep printing what comes next"
 func groupSummary(word string) string {
 	return map[string]string{
 		"apps":       "Run and inspect workspaces' apps",
+		"accounts":   "Save GitHub accounts, and select one for a repository",
+		"functions":  "Publish single GitHub calls to agents",
+		"reviews":    "Read and decide agents' GitHub writes",
+		"workflows":  "Run GitHub Actions workflows",
 		"database":   "Read an app's PostgreSQL, MySQL or MariaDB server",
 		"desktop":    "See and drive desktop apps",
 		"hosts":      "Save SSH hosts, and clone onto them",

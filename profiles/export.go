@@ -9,6 +9,8 @@ import (
 	"github.com/berth/berth/apps/textfile"
 	"github.com/berth/berth/command"
 	"github.com/berth/berth/db"
+	"github.com/berth/berth/github"
+	"github.com/berth/berth/github/accounts"
 	"github.com/berth/berth/hosts"
 	"github.com/berth/berth/repos"
 )
@@ -18,11 +20,13 @@ const exportFormat = 1
 
 // Export is a profile as a file. It never holds a credential.
 type Export struct {
-	Format       int                 `json:"format"`
-	Name         string              `json:"name"`
-	Settings     db.Settings         `json:"settings"`
-	Repositories []repos.Exported    `json:"repositories"`
-	Hosts        []db.HostDefinition `json:"hosts"`
+	Format       int                    `json:"format"`
+	Name         string                 `json:"name"`
+	Settings     db.Settings            `json:"settings"`
+	Repositories []repos.Exported       `json:"repositories"`
+	Hosts        []db.HostDefinition    `json:"hosts"`
+	Accounts     []db.AccountDefinition `json:"accounts"`
+	Functions    []json.RawMessage      `json:"functions"`
 }
 
 type importInput struct {
@@ -44,6 +48,12 @@ func (s *Service) exportCommand() *command.Command {
 		if export.Repositories, err = repos.Export(ctx, s.store, profile.Name); err != nil {
 			return Export{}, err
 		}
+		if export.Accounts, err = accounts.Export(ctx, s.store, profile.Name); err != nil {
+			return Export{}, err
+		}
+		if export.Functions, err = github.Export(ctx, s.store, profile.Name); err != nil {
+			return Export{}, err
+		}
 		export.Hosts, err = hosts.Export(ctx, s.store, profile.Name)
 		return export, err
 	}, func(v *command.View, export Export) {
@@ -55,7 +65,7 @@ func (s *Service) exportCommand() *command.Command {
 func (s *Service) importCommand() *command.Command {
 	return command.New(command.Spec{
 		Name: "import_profile", Shell: "profile import", Summary: "Add a profile from a file",
-		Description: "It never overwrites a profile. Its hosts cannot be used until berth hosts test has passed.",
+		Description: "It never overwrites a profile. Its hosts cannot be used until berth hosts test has passed, nor its accounts until berth accounts confirm.",
 		Examples:    []string{"berth profile import work.json --name laptop"},
 		Risk:        command.Write,
 	}, func(ctx context.Context, call *command.Call, in importInput) (db.Profile, error) {
@@ -68,6 +78,12 @@ func (s *Service) importCommand() *command.Command {
 			return db.Profile{}, err
 		}
 		if err := repos.Import(ctx, s.store, profile.Name, export.Repositories); err != nil {
+			return db.Profile{}, err
+		}
+		if err := accounts.Import(ctx, s.store, profile.Name, export.Accounts); err != nil {
+			return db.Profile{}, err
+		}
+		if err := github.Import(ctx, call, s.store, profile.Name, export.Functions); err != nil {
 			return db.Profile{}, err
 		}
 		return profile, s.store.ImportHosts(ctx, profile.Name, export.Hosts)
@@ -97,5 +113,5 @@ func readExport(call *command.Call, file string) (export Export, err error) {
 	case export.Format != exportFormat:
 		return export, command.Errorf(command.InvalidArguments, `%s is not an exported profile: it has no "format"`, file)
 	}
-	return export, cmp.Or(checkSettings(export.Settings), repos.CheckImport(export.Repositories), hosts.PrepareImport(export.Hosts))
+	return export, cmp.Or(checkSettings(export.Settings), repos.CheckImport(export.Repositories), hosts.PrepareImport(export.Hosts), accounts.CheckImport(export.Accounts))
 }

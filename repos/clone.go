@@ -12,7 +12,6 @@ import (
 
 	"github.com/berth/berth/command"
 	"github.com/berth/berth/home"
-	"github.com/berth/berth/repos/git"
 	"github.com/berth/berth/repos/remoteurl"
 )
 
@@ -119,7 +118,7 @@ func (s *Service) clone(ctx context.Context, call *command.Call, order cloneOrde
 		return Repository{}, err
 	}
 	stored, err := s.store.RegisterRepository(context.WithoutCancel(ctx), call.Profile, order.path)
-	return Describe(stored), err
+	return s.describe(ctx, stored), err
 }
 
 // cloneAside clones next to the destination and renames, so that nobody sees
@@ -133,7 +132,10 @@ func (s *Service) cloneAside(ctx context.Context, call *command.Call, order clon
 	}
 	defer os.RemoveAll(aside)
 
-	runner := git.In(aside, call, timeout)
+	runner, err := s.runner(ctx, call, aside, timeout)
+	if err != nil {
+		return err
+	}
 	if !call.Operator {
 		runner = runner.WithConfig("core.hooksPath="+os.DevNull, "core.fsmonitor=false").WithEnv(absolutePath(call))
 	}
@@ -145,7 +147,10 @@ func (s *Service) cloneAside(ctx context.Context, call *command.Call, order clon
 	if order.branch != "" {
 		args = append(args, "--branch="+order.branch)
 	}
-	if err := toRemote(call, runner, config, order.url).Do(ctx, append(args, "--", order.url, ".")...); err != nil {
+	if runner, err = s.toRemote(ctx, call, runner, config, "", runner.FetchAddress(ctx, order.url)); err != nil {
+		return err
+	}
+	if err := runner.Do(ctx, append(args, "--", order.url, ".")...); err != nil {
 		return err
 	}
 	return s.moveInto(ctx, call, aside, order.path)

@@ -11,8 +11,9 @@ import (
 // Exported is a repository in an exported profile. Trust and grants stay
 // behind, so that a file cannot confer them.
 type Exported struct {
-	Path      string       `json:"path"`
-	Overrides db.Overrides `json:"overrides,omitzero"`
+	Path       string       `json:"path"`
+	AccountKey string       `json:"accountKey,omitempty"`
+	Overrides  db.Overrides `json:"overrides,omitzero"`
 }
 
 // Export lists a profile's repositories.
@@ -20,7 +21,7 @@ func Export(ctx context.Context, store *db.DB, profile string) ([]Exported, erro
 	all, err := store.Repositories(ctx, profile)
 	exported := make([]Exported, len(all))
 	for i, stored := range all {
-		exported[i] = Exported{stored.Path, stored.Overrides}
+		exported[i] = Exported{stored.Path, stored.AccountKey, stored.Overrides}
 	}
 	return exported, err
 }
@@ -45,6 +46,9 @@ func Import(ctx context.Context, store *db.DB, profile string, all []Exported) e
 		path, _ := realPath(filepath.Clean(exported.Path))
 		stored, err := store.RegisterRepository(ctx, profile, path)
 		if err != nil {
+			return err
+		}
+		if err := store.SelectAccount(ctx, stored.ID, exported.AccountKey); err != nil {
 			return err
 		}
 		_, err = store.ChangeOverrides(ctx, stored.ID, func(overrides *db.Overrides) error {

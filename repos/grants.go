@@ -8,14 +8,19 @@ import (
 	"github.com/berth/berth/command"
 )
 
-// MergeAll is the grant that lets agents land everyone's work.
-const MergeAll = "merge-all"
+// The grants.
+const (
+	// MergeAll lets agents land everyone's work.
+	MergeAll = "merge-all"
+	// Workflows lets them trigger workflows with no review.
+	Workflows = "workflows"
+)
 
-func grants() []string { return []string{MergeAll} }
+func grants() []string { return []string{MergeAll, Workflows} }
 
 type allowInput struct {
 	Selector
-	Grant  string `json:"grant" arg:"GRANT" jsonschema:"what agents may do: merge-all"`
+	Grant  string `json:"grant" arg:"GRANT" jsonschema:"what agents may do: merge-all or workflows"`
 	Revoke bool   `json:"revoke,omitempty" flag:"revoke" jsonschema:"take the grant away"`
 }
 
@@ -29,7 +34,7 @@ type Grant struct {
 func (s *Service) allowCommand() *command.Command {
 	return command.New(command.Spec{
 		Name: "allow_in_repository", Shell: "repos allow", Summary: "Let agents do more in a repository",
-		Description: "merge-all lets them run the merge-branches and merge-worktrees automations.",
+		Description: "merge-all lets them run the merge-branches and merge-worktrees automations; workflows, trigger-workflow with no review.",
 		Examples:    []string{"berth repos allow merge-all", "berth repos allow merge-all --revoke"},
 		Risk:        command.Write,
 	}, s.allow, func(v *command.View, grant Grant) {

@@ -30,8 +30,9 @@ type GitHub struct {
 	URL      string `json:"url"`
 }
 
-// Describe completes a repository's record from its files.
-func Describe(stored db.Repository) Repository {
+// describe completes a repository's record from its files and the accounts.
+func (s *Service) describe(ctx context.Context, stored db.Repository) Repository {
+	stored.AccountKey = s.Accounts.Key(ctx, stored)
 	repository := Repository{ID: stored.ID, Name: filepath.Base(stored.Path), Path: stored.Path, Missing: Missing(stored)}
 	if stored.AccountKey != "" {
 		repository.AccountKey = &stored.AccountKey
@@ -67,7 +68,7 @@ func (s *Service) listCommand() *command.Command {
 		stored, err := s.store.Repositories(ctx, call.Profile)
 		all := make([]Repository, len(stored))
 		for i := range stored {
-			all[i] = Describe(stored[i])
+			all[i] = s.describe(ctx, stored[i])
 		}
 		return all, err
 	}, showRepositories)
@@ -112,7 +113,7 @@ func (s *Service) selectCommand() *command.Command {
 }
 
 func (s *Service) selectRepository(ctx context.Context, stored db.Repository) (Repository, error) {
-	return Describe(stored), s.store.SelectRepository(ctx, stored.ID)
+	return s.describe(ctx, stored), s.store.SelectRepository(ctx, stored.ID)
 }
 
 func (s *Service) forgetCommand() *command.Command {
@@ -126,7 +127,7 @@ func (s *Service) forgetCommand() *command.Command {
 		if err != nil {
 			return Repository{}, err
 		}
-		return Describe(target.Repository), s.store.ForgetRepository(ctx, target.ID)
+		return s.describe(ctx, target.Repository), s.store.ForgetRepository(ctx, target.ID)
 	}, func(v *command.View, forgotten Repository) { v.Say("Forgot %s.", forgotten.Path) })
 }
 

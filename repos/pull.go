@@ -70,8 +70,12 @@ func (w *worktree) fetchFrom(ctx context.Context, config git.Config, remote stri
 		args = append(args, "--prune")
 	}
 	args = append(append(args, "--end-of-options", remote), refs...)
+	runner, err := w.toRemote(ctx, config, w.git.FetchAddress(ctx, remote))
+	if err != nil {
+		return err
+	}
 	for range 4 {
-		err = w.toRemote(config, remote).Do(ctx, args...)
+		err = runner.Do(ctx, args...)
 		if failure, ok := errors.AsType[*git.Failure](err); !ok || !failure.Says("but expected", "reference already exists", "incorrect old value") {
 			break
 		}

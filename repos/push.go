@@ -56,7 +56,11 @@ func (w *worktree) pushBranch(ctx context.Context, config git.Config, branch str
 	if followed == remote && upstream != "" && config["push.default"] == "upstream" {
 		target = upstream
 	}
-	if err := w.toRemote(config, remote).DoWithHooks(ctx, "push", "--end-of-options", remote, git.Heads+branch+":"+target); err != nil {
+	runner, err := w.toRemote(ctx, config, w.git.PushAddress(ctx, remote))
+	if err != nil {
+		return err
+	}
+	if err := runner.DoWithHooks(ctx, "push", "--end-of-options", remote, git.Heads+branch+":"+target); err != nil {
 		return err
 	}
 	if fork := followed != "" && followed != "." && followed != remote; fork || followed == remote && upstream == target {

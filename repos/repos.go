@@ -12,6 +12,9 @@ import (
 
 // Service holds what the commands need.
 type Service struct {
+	// Accounts must be set before the first call.
+	Accounts Accounts
+
 	home  home.Dir
 	store *db.DB
 	apps  *apps.Service

@@ -55,7 +55,7 @@ func (w *worktree) status(ctx context.Context, _ Selector) (Status, error) {
 	}
 	activity := turn.Peek(w.worktreeTurn())
 	status := Status{
-		Repository: Describe(w.Repository), WorktreePath: w.Checkout.Root,
+		Repository: w.describe(ctx, w.Repository), WorktreePath: w.Checkout.Root,
 		Branch: found.Branch, Commit: found.Commit, TipState: Valid, Operation: git.Operation(w.Checkout.Dir),
 		ChangedFiles: len(found.Changes), AheadBehind: found.AheadBehind,
 		Files: append([]git.Change{}, leading(found.Changes, mostFiles, mostFileBytes, func(c git.Change) int { return len(c.Path) + len(c.OldPath) })...),

@@ -52,7 +52,11 @@ func (s *Service) open(ctx context.Context, call *command.Call, target Target) (
 	if err != nil {
 		return nil, err
 	}
-	w := &worktree{Service: s, Target: target, call: call, git: git.In(target.Checkout.Root, call, timeout), timeout: timeout}
+	runner, err := s.runner(ctx, call, target.Checkout.Root, timeout)
+	if err != nil {
+		return nil, err
+	}
+	w := &worktree{Service: s, Target: target, call: call, git: runner, timeout: timeout}
 	if call.Operator {
 		return w, nil
 	}

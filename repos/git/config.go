@@ -62,6 +62,18 @@ func (c Config) PullRebases(branch string) (rebases, keepsMerges bool) {
 	return !slices.Contains([]string{"false", "no", "off", "0"}, choice), choice == "merges" || choice == "m"
 }
 
+// FetchAddress is where a fetch from a remote or an address goes, after insteadOf.
+func (r Runner) FetchAddress(ctx context.Context, remote string) string {
+	address, _ := r.Line(ctx, "ls-remote", "--get-url", "--", remote) // The fetch explains a fault.
+	return address
+}
+
+// PushAddress is where a push to a remote goes.
+func (r Runner) PushAddress(ctx context.Context, remote string) string {
+	address, _ := r.Line(ctx, "remote", "get-url", "--push", "--", remote) // The push explains a fault.
+	return address
+}
+
 // OriginURL is the address of origin, else of the first remote, as the
 // repository's own file has it. It runs no git, so that listing repositories
 // takes no process, and a status takes one.

@@ -107,7 +107,7 @@ func (f *Failure) explain() *command.Error {
 			[]string{"! [rejected]"}},
 		{command.CommandFailed, "was refused by the remote", "",
 			[]string{"! [remote rejected]"}},
-		{command.PreconditionFailed, "needs a password or a key, and berth never prompts", "set up a credential helper, or add the key to ssh-agent",
+		{command.PreconditionFailed, "needs a password or a key, and berth never prompts", "run berth accounts add, set up a credential helper, or add the key to ssh-agent",
 			[]string{"terminal prompts disabled", "Authentication failed", "Permission denied ("}},
 		{command.PreconditionFailed, "does not know the host's key, and berth never prompts", "connect once with ssh, and check the fingerprint",
 			[]string{"Host key verification failed"}},

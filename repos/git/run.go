@@ -28,6 +28,7 @@ type Runner struct {
 	input   string
 	limit   int64
 	scrub   func(string) string
+	login   *Login
 }
 
 // In returns a call's runner for the top of a worktree. Each git that it runs
@@ -105,6 +106,13 @@ func (r Runner) Run(ctx context.Context, args ...string) (string, error) {
 	cmd.WaitDelay = time.Second
 	if r.input != "" {
 		cmd.Stdin = strings.NewReader(r.input)
+	}
+	if r.login != nil {
+		offered, err := r.login.attach(cmd)
+		if err != nil {
+			return "", err
+		}
+		defer offered.Close()
 	}
 	pipe, err := cmd.StdoutPipe()
 	if err != nil {

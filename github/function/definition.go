@@ -1,0 +1,155 @@
+// Package function turns a catalog operation or a GraphQL document into a named
+// function: a closed schema, a risk, and the request for given arguments. It
+// reads no state and sends nothing.
+package function
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/berth/berth/command"
+)
+
+const (
+	longestName        = 64
+	longestDescription = 500
+
+	// ToolPrefix begins the name of a function's own command.
+	ToolPrefix = "github_api_"
+	// Provider is the only one there is.
+	Provider = "github"
+)
+
+// Binding is what a function's requests are about, and who makes them.
+type Binding struct {
+	Provider       string `json:"provider"`
+	RepositoryPath string `json:"repositoryPath"`
+	RemoteHost     string `json:"remoteHost"`
+	RemoteFullName string `json:"remoteFullName"`
+	Endpoint       string `json:"endpoint"`
+	AccountKey     string `json:"accountKey"`
+}
+
+// Template is a request, less an agent's arguments.
+type Template struct {
+	OperationID string `json:"operationId"`
+	// Route is the method and path of a catalog operation.
+	Route   string `json:"route,omitempty"`
+	GraphQL string `json:"graphql,omitempty"`
+	// Set holds the arguments that the operator has pinned.
+	Set command.Members `json:"set,omitempty"`
+}
+
+// Definition is a function as it is stored and exported. Its last three fields
+// follow from the others, and are there to show that those have not changed.
+type Definition struct {
+	ID          string   `json:"id"`
+	Name        string   `json:"name"`
+	Description string   `json:"description"`
+	Binding     Binding  `json:"binding"`
+	Template    Template `json:"template"`
+
+	Risk command.Risk `json:"risk"`
+	// InputSchema has no descriptions, which may change with the catalog.
+	InputSchema json.RawMessage `json:"inputSchema"`
+	Fingerprint string          `json:"fingerprint"`
+}
+
+// CheckName refuses what cannot name a function.
+func CheckName(name string) error {
+	if name == "" || len(name) > longestName || name[0] < 'a' || name[0] > 'z' || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789_-") != "" {
+		return invalid("%.100q cannot name a function", name).WithHint("use a lowercase letter, then up to %d of a-z, 0-9, _ and -", longestName-1)
+	}
+	return nil
+}
+
+// ToolName is the name under which a function is listed. Clients reject one of
+// over 64 characters.
+func ToolName(name string) string {
+	const longest, digits = 64, 8
+	full := ToolPrefix + name
+	if len(full) <= longest {
+		return full
+	}
+	return full[:longest-digits-1] + "_" + digest([]byte(name))[:digits]
+}
+
+func (d *Definition) checkLabels() error {
+	if utf8.RuneCountInString(d.Description) > longestDescription || strings.ContainsFunc(d.Description, unicode.IsControl) {
+		return invalid("the description is not one line of at most %d characters", longestDescription)
+	}
+	if d.ID == "" || len(d.ID) > longestName {
+		return invalid("the id is missing or too long")
+	}
+	return cmp.Or(CheckName(d.Name), checkText("the description", d.Description))
+}
+
+func (d *Definition) fingerprint() string {
+	covered, _ := json.Marshal([]any{d.Binding, d.Template}) // What was pinned has been parsed.
+	return digest(covered)
+}
+
+func digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+// Load reads a stored definition, and derives it anew. If that gives anything
+// else, the error names what has changed.
+func Load(text string) (*Function, error) {
+	var stored Definition
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&stored); err != nil {
+		return nil, fmt.Errorf("it is not a function's definition: %.200w", err)
+	}
+	f, err := New(stored)
+	var schema jsonschema.Schema
+	switch {
+	case err != nil:
+		return nil, err
+	case f.Template.OperationID != stored.Template.OperationID || f.Template.Route != stored.Template.Route:
+		return nil, invalid("its template has changed")
+	case f.Fingerprint != stored.Fingerprint:
+		return nil, invalid("its fingerprint does not match: that, its template or its binding has changed")
+	case f.Risk != stored.Risk:
+		return nil, invalid("its risk has changed")
+	case json.Unmarshal(stored.InputSchema, &schema) != nil || !bytes.Equal(outline(&schema), f.InputSchema):
+		return nil, invalid("its schema has changed")
+	}
+	return f, nil
+}
+
+// outline is a schema without its descriptions, in one spelling.
+func outline(schema *jsonschema.Schema) json.RawMessage {
+	schema = schema.CloneSchemas()
+	walk(schema, func(s *jsonschema.Schema) { s.Description, s.PropertyOrder = "", nil })
+	text, _ := command.Encode(schema) // One that does not encode matches no other.
+	return text
+}
+
+// walk visits a schema, and then those below it.
+func walk(schema *jsonschema.Schema, visit func(*jsonschema.Schema)) {
+	if schema == nil {
+		return
+	}
+	visit(schema)
+	walk(schema.Items, visit)
+	walk(schema.AdditionalProperties, visit)
+	for _, property := range schema.Properties {
+		walk(property, visit)
+	}
+}
+
+func invalid(format string, args ...any) *command.Error {
+	return command.Errorf(command.InvalidArguments, format, args...)
+}
