@@ -38,7 +38,7 @@ func (g *Gate) Closed() bool {
 }
 
 func (g *Gate) operator() command.Caller {
-	return command.Caller{Operator: true, Remote: true, Env: g.env, Stdin: noInput{}}
+	return command.Caller{Operator: true, Present: true, Remote: true, Env: g.env, Stdin: noInput{}}
 }
 
 type noInput struct{}
