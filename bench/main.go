@@ -28,6 +28,7 @@ func groups() []group {
 		{"desktop", benchDesktop},
 		{"mcp", benchMCP},
 		{"git", benchGit},
+		{"github", benchGitHub},
 	}
 }
 

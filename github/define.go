@@ -41,7 +41,7 @@ type addInput struct {
 	Name        string   `json:"name" arg:"NAME" jsonschema:"a lowercase letter, then up to 63 of a-z, 0-9, _ and -"`
 	Operation   string   `json:"operation,omitempty" flag:"operation" jsonschema:"the id of an operation in the catalog"`
 	GraphQL     string   `json:"graphql,omitempty" flag:"graphql" jsonschema:"or a file with one named GraphQL query or mutation"`
-	Set         []string `json:"set,omitempty" flag:"set" record:"no" jsonschema:"NAME=VALUE pins an argument; VALUE is JSON unless the argument is a string"`
+	Set         []string `json:"set,omitempty" flag:"set" record:"no" jsonschema:"pin an argument, as NAME=VALUE; VALUE is JSON unless the argument is a string"`
 	Description string   `json:"description,omitempty" flag:"description" jsonschema:"what agents are told that it does"`
 	repos.Selector
 }
