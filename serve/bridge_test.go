@@ -152,3 +152,20 @@ func BenchmarkBridge(b *testing.B) {
 		p.ask(toolCall(1, "echo", `{"name":"a"}`))
 	}
 }
+
+func TestLargeDataArrivesWhole(t *testing.T) {
+	p := started(t).bridge(command.Caller{})
+	sent := note{Name: strings.Repeat("<é\"\n\\ ", 2000)}
+	args, err := command.Encode(sent)
+	berthtest.Must(t, err)
+	for _, call := range []string{toolCall(1, "echo", string(args)), modern(2, "tools/call", `"name":"echo","arguments":`+string(args))} {
+		got := decode[struct {
+			Result struct {
+				Content           []struct{ Text string }
+				StructuredContent note
+			}
+		}](t, p.ask(call)).Result
+		equal(t, got.Content[0].Text, string(args))
+		equal(t, got.StructuredContent.Name, sent.Name)
+	}
+}

@@ -42,7 +42,7 @@ type Endpoint struct {
 // exchange is one request, as it reaches a tool through mcp-go.
 type exchange struct {
 	request  *gate.Request
-	reply    imageWriter
+	reply    bulkWriter
 	toolsets []command.Toolset
 	listing  bool
 }
@@ -64,7 +64,7 @@ func Mount(router *gate.Router, registry *command.Registry, release string) *End
 }
 
 func newExchange(w http.ResponseWriter, r *gate.Request) (*exchange, error) {
-	current := &exchange{request: r, reply: imageWriter{ResponseWriter: w}}
+	current := &exchange{request: r, reply: bulkWriter{ResponseWriter: w}}
 	for name := range strings.FieldsFuncSeq(r.PathValue("toolsets"), func(c rune) bool { return c == ',' }) {
 		if !slices.Contains(command.Toolsets(), command.Toolset(name)) {
 			return nil, gate.NoRoute()

@@ -81,12 +81,13 @@ func invoke(ctx context.Context, c *command.Command, call mcp.CallToolRequest) (
 		failure, err := command.Encode(command.AsError(err))
 		return mcp.NewToolResultError(string(failure)), err
 	}
-	result := mcp.NewToolResultText(string(data))
+	reply := &exchangeOf(ctx).reply
+	result := mcp.NewToolResultText(reply.text(data))
 	if png := request.Caller.Canvas.PNG; png != nil {
 		// Some clients drop an image that comes with structuredContent.
-		result.Content = slices.Insert(result.Content, 0, exchangeOf(ctx).reply.block(png))
+		result.Content = slices.Insert(result.Content, 0, reply.image(png))
 	} else if data[0] == '{' {
-		result.RawStructuredContent = data
+		result.RawStructuredContent = reply.object(data)
 	}
 	return result, nil
 }
