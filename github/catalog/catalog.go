@@ -6,6 +6,7 @@ package catalog
 
 import (
 	"archive/zip"
+	"bufio"
 	"bytes"
 	_ "embed" // The archive.
 	"encoding/json"
@@ -67,11 +68,15 @@ func Group(id string) string {
 
 // Find returns a copy of the operation with that id.
 func Find(id string) (operation Operation, found bool) {
-	lines, _ := fs.ReadFile(open(), Group(id)) // An unknown group has no lines.
+	file, err := open().Open(Group(id))
+	if err != nil {
+		return operation, false
+	}
+	defer file.Close()
 	start := []byte(`{"id":"` + id + `",`)
-	for line := range bytes.Lines(lines) {
-		if bytes.HasPrefix(line, start) {
-			err := json.Unmarshal(line, &operation)
+	for lines := bufio.NewScanner(file); lines.Scan(); {
+		if bytes.HasPrefix(lines.Bytes(), start) {
+			err := json.Unmarshal(lines.Bytes(), &operation)
 			return operation, err == nil && operation.ID == id
 		}
 	}
