@@ -65,6 +65,7 @@ type Call struct {
 	began       time.Time
 	workspaceID string
 	revealed    bool
+	wrote       bool
 
 	mu      sync.Mutex
 	secrets []string
@@ -108,6 +109,9 @@ func (c *Caller) Path(path string) string {
 
 // ActsOn files the call under a workspace in the timeline.
 func (c *Call) ActsOn(workspaceID string) { c.workspaceID = workspaceID }
+
+// Writes puts on the timeline this call of a command that otherwise only reads.
+func (c *Call) Writes() { c.wrote = true }
 
 // Conceal keeps a credential out of the call's result, error, progress and event.
 func (c *Call) Conceal(secret string) {

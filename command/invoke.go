@@ -25,7 +25,11 @@ func (r *Registry) Invoke(ctx context.Context, caller Caller, name string, args 
 		return nil, scrubError(shapes, failure)
 	}
 	if c.Risk == Read {
-		return call.reply(c.run(ctx, call, args))
+		data, failure := call.reply(c.run(ctx, call, args))
+		if call.wrote {
+			r.record(ctx, c, call, args, failure)
+		}
+		return data, failure
 	}
 
 	release := func() {}
@@ -62,7 +66,7 @@ func (r *Registry) write(ctx context.Context, c *Command, call *Call, args json.
 		err = cmp.Or(err, r.reload(context.WithoutCancel(ctx)))
 	}
 	data, failure := call.reply(result, err)
-	r.record(ctx, call, c.schemaFor(call.Caller).recordable(args), failure)
+	r.record(ctx, c, call, args, failure)
 	return data, failure
 }
 
@@ -211,7 +215,7 @@ func (in *inputSchema) recordable(args json.RawMessage) json.RawMessage {
 	return args
 }
 
-func (r *Registry) record(ctx context.Context, call *Call, args json.RawMessage, failure *Error) {
+func (r *Registry) record(ctx context.Context, c *Command, call *Call, args json.RawMessage, failure *Error) {
 	event := db.Event{
 		Time:        call.began,
 		WorkspaceID: call.workspaceID,
@@ -219,7 +223,7 @@ func (r *Registry) record(ctx context.Context, call *Call, args json.RawMessage,
 		Source:      "agent",
 		Action:      call.Command.Name,
 		Outcome:     "ok",
-		Details:     string(call.scrubber().JSON(args)),
+		Details:     string(call.scrubber().JSON(c.schemaFor(call.Caller).recordable(args))),
 	}
 	if call.Operator {
 		event.Source = "operator"

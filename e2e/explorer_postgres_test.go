@@ -29,6 +29,10 @@ func TestExplorerOnPostgres(t *testing.T) {
 			'BEGIN LOOP BEGIN PERFORM set_config(''statement_timeout'', ''0'', false), pg_sleep(99); EXCEPTION WHEN query_canceled THEN END; END LOOP; END';
 	END $$`)
 	d.wantConcurrentFirstQueries("SELECT current_user, * FROM orders")
+	commands := timelineOf(d.Dir, "db", "--kind", "command")
+	if actionsOf(commands) != "database_query" || strings.Contains(string(commands.Events[0].Details), "orders") {
+		t.Errorf("want the write alone, without its statement: got %+v", commands)
+	}
 	for _, test := range []struct {
 		name string
 		run  func(*testing.T, database)

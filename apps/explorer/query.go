@@ -26,9 +26,10 @@ const (
 	pollInterval  = 5 * time.Millisecond
 )
 
+// queryInput keeps SQL off the timeline, which agents read: a write may set a password.
 type queryInput struct {
 	databaseInput
-	SQL      string `json:"sql" arg:"SQL" jsonschema:"the statement"`
+	SQL      string `json:"sql" arg:"SQL" record:"no" jsonschema:"the statement"`
 	RowLimit int    `json:"rowLimit,omitempty" flag:"rows,n" range:"1,10000" jsonschema:"200 by default"`
 	Seconds  int    `json:"timeoutSeconds,omitempty" flag:"timeout" range:"1,3600" only:"operator" jsonschema:"seconds until the statement is ended; 10 by default"`
 	Write    bool   `json:"write,omitempty" flag:"write" only:"operator" jsonschema:"run any statement with the app's own login, and commit it"`
@@ -49,6 +50,7 @@ func (s *Service) query(ctx context.Context, call *command.Call, in queryInput) 
 	limit := time.Duration(cmp.Or(in.Seconds, defaultSeconds)) * time.Second
 	var conn session
 	if in.Write {
+		call.Writes()
 		conn, err = v.writer(opening, limit+backstop)
 	} else {
 		conn, err = v.logInReader(opening, call, limit+backstop)
