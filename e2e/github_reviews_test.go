@@ -148,7 +148,10 @@ func TestAWorkflowIsReviewedUntilItIsGranted(t *testing.T) {
 	wantEqual(t, "the workflow", reviewed.Params["workflow_id"], "12")
 	lab.OK("functions", "add", "run", "--operation", "actions/create-workflow-dispatch")
 	lab.Fails(command.ReviewRequired, "call", "github_api_run", `{"workflow_id": "12", "ref": "main"}`)
+	lab.Git("remote", "set-url", "origin", lab.hub.URL+"/acme/other.git")
+	lab.Fails(command.ReviewRequired, trigger...)
 	lab.OK("repos", "allow", "workflows", "--revoke")
+	lab.Git("remote", "set-url", "origin", lab.hub.URL+"/acme/shop.git")
 	lab.Fails(command.ReviewRequired, trigger...)
 	lab.wantNoneSent()
 }

@@ -75,7 +75,7 @@ func (s *Service) trigger(ctx context.Context, call *command.Call, in workflowIn
 	if err != nil {
 		return Dispatched{}, err
 	}
-	granted, err := s.store.Granted(ctx, target.ID, repos.Workflows)
+	granted, err := s.store.Granted(ctx, target.ID, repos.WorkflowsAt(binding.RemoteHost, binding.RemoteFullName))
 	if err == nil {
 		_, err = s.perform(ctx, call, f, arguments, granted)
 	}

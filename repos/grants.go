@@ -18,6 +18,10 @@ const (
 
 func grants() []string { return []string{MergeAll, Workflows} }
 
+// WorkflowsAt is the Workflows grant as it is stored. It names a remote, so that
+// it does not follow a change of remote to another repository.
+func WorkflowsAt(host, fullName string) string { return Workflows + " " + host + "/" + fullName }
+
 type allowInput struct {
 	Selector
 	Grant  string `json:"grant" arg:"GRANT" jsonschema:"what agents may do: merge-all or workflows"`
@@ -54,9 +58,17 @@ func (s *Service) allow(ctx context.Context, call *command.Call, in allowInput) 
 	if err != nil {
 		return Grant{}, err
 	}
-	change := s.store.Grant
 	if in.Revoke {
-		change = s.store.RevokeGrant
+		return Grant{target.Path, in.Grant, false}, s.store.RevokeGrant(ctx, target.ID, in.Grant)
 	}
-	return Grant{target.Path, in.Grant, !in.Revoke}, change(ctx, target.ID, in.Grant)
+	stored := in.Grant
+	if in.Grant == Workflows {
+		remote, found := Origin(target.Repository)
+		if !found {
+			return Grant{}, command.Errorf(command.PreconditionFailed, "%s has no remote to run workflows at", target.Path).
+				WithHint("add one with git remote add origin URL")
+		}
+		stored = WorkflowsAt(remote.Host, remote.Owner+"/"+remote.Name)
+	}
+	return Grant{target.Path, in.Grant, true}, s.store.Grant(ctx, target.ID, stored)
 }
