@@ -162,6 +162,10 @@ func TestOnlyAWriteThatWasNotSentIsRetryable(t *testing.T) {
 	if failure == nil || failure.Retryable || !strings.Contains(failure.Message, "may or may not") {
 		t.Errorf("a dropped connection: %+v", failure)
 	}
+	_, failure = exchange(t, http.MethodPost, "/", command.Write, githubtest.Reply(504, `{"message": "Too slow"}`))
+	if failure == nil || failure.Retryable || !strings.Contains(failure.Message, "may or may not") {
+		t.Errorf("a gateway that gave up: %+v", failure)
+	}
 	gone := httptest.NewServer(nil)
 	gone.Close()
 	_, err := new(api.Client).Send(t.Context(), new(command.Call), api.NewRequest(http.MethodPost, gone.URL, "{}"), command.Write, token)

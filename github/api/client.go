@@ -25,6 +25,10 @@ const (
 // ErrUnanswered is wrapped by the error of a write that may have reached GitHub.
 var ErrUnanswered = errors.New("the request was not answered")
 
+func unanswered(failure *command.Error) error {
+	return errors.Join(failure.WithHint("look on GitHub before asking for it again"), ErrUnanswered)
+}
+
 // Request is all that is sent, but for the token.
 type Request struct {
 	Method  string            `json:"method"`
@@ -91,8 +95,7 @@ func (c *Client) Send(ctx context.Context, call *command.Call, request Request, 
 		response := newResponse(call, reply, body)
 		return response, judge(response, body, strings.HasSuffix(outgoing.URL.Path, "/graphql") && request.Method == http.MethodPost, risk)
 	case risk != command.Read && connected.Load():
-		failure := command.Errorf(command.CommandFailed, "%s did not answer, so the request may or may not have taken effect: %v", host, err)
-		return nil, errors.Join(failure.WithHint("look on GitHub before asking for it again"), ErrUnanswered)
+		return nil, unanswered(command.Errorf(command.CommandFailed, "%s did not answer, so the request may or may not have taken effect: %v", host, err))
 	case errors.Is(err, context.DeadlineExceeded):
 		return nil, command.Errorf(command.Timeout, "%s did not answer in time", host)
 	default:

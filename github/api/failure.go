@@ -79,6 +79,9 @@ func judge(r *Response, body []byte, graphQL bool, risk command.Risk) error {
 		return fail(command.Conflict)
 	case r.Status >= http.StatusInternalServerError && risk == command.Read:
 		return fail(command.Unavailable)
+	case r.Status == http.StatusBadGateway, r.Status == http.StatusGatewayTimeout:
+		message += ", so the request may or may not have taken effect"
+		return unanswered(fail(command.CommandFailed))
 	case r.Headers["location"] != "":
 		return fail(command.CommandFailed).WithHint("the redirect was not followed; if the repository has moved, update its remote and add the function again")
 	}
