@@ -90,7 +90,7 @@ func (in *inputSchema) validate(args map[string]any) *Error {
 	if i := strings.LastIndex(reason, "validating /properties/"); i >= 0 {
 		reason = "argument " + strings.ReplaceAll(reason[i+len("validating /"):], "properties/", "")
 	}
-	return Errorf(InvalidArguments, "%s", clip(reason))
+	return Errorf(InvalidArguments, "%s", clip(strings.ReplaceAll(reason, "<invalid reflect.Value>", "null")))
 }
 
 func (in *inputSchema) usage() string {
