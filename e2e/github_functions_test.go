@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"bufio"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/berth/berth/command"
 	"github.com/berth/berth/github"
+	"github.com/berth/berth/github/function"
 	"github.com/berth/berth/internal/berthtest"
 	"github.com/berth/berth/internal/githubtest"
 )
@@ -59,6 +61,7 @@ func TestAFunctionHasEveryDoor(t *testing.T) {
 		lab.Fails(command.InvalidArguments, "call", "github_api_prs", arguments)
 		lab.Fails(command.InvalidArguments, "functions", "call", "prs", arguments)
 	}
+	wantAll(t, lab.Fails(command.InvalidArguments, "functions", "call", "prs", `{"page": null}`).Message, "page: type: null has")
 	lab.wantNoneSent()
 }
 
@@ -193,6 +196,25 @@ func TestAnEditedFunctionSendsNothing(t *testing.T) {
 	lab.wantNoneSent()
 	lab.OK("functions", "remove", "prs")
 	wantAll(t, agent.want(200, "POST /mcp", askForTools), "github_api_issue")
+}
+
+func TestAnUpgradeWithdrawsOnlyTheFunctionsThatItChanges(t *testing.T) {
+	lab := signedIn(t)
+	// This is issue as a catalog with other parameters for issues/create would have stored it.
+	older := berthtest.JSON[struct{ Functions []function.Definition }](lab.Dir, "profile", "export").Functions[0]
+	older.InputSchema = json.RawMessage(`{"additionalProperties":false,"properties":{"title":{"type":"string"}},"type":"object"}`)
+	covered, err := json.Marshal([]any{older.Binding, older.Template, older.Risk, older.InputSchema})
+	berthtest.Must(t, err)
+	lab.edit("UPDATE functions SET definition = json_set(definition, '$.inputSchema', json(?), '$.fingerprint', ?) WHERE name = 'issue'",
+		string(older.InputSchema), fmt.Sprintf("%x", sha256.Sum256(covered)))
+
+	wantAll(t, lab.Fails(command.BindingChanged, "functions", "call", "issue", `{"title": "a"}`).Message, "another version", "schema")
+	lab.Fails(command.NotFound, "call", "github_api_issue", `{"title": "a"}`)
+	lab.wantNoneSent()
+	lab.OK("call", "github_api_prs")
+	lab.sent()
+	wantEqual(t, "an agent's functions", len(berthtest.JSON[[]github.Function](lab.Dir, "call", "list-api-functions")), 1)
+	wantAll(t, berthtest.JSON[[]github.Function](lab.Dir, "functions", "list")[0].Outdated, "schema")
 }
 
 func TestAProfileHolds64Functions(t *testing.T) {

@@ -26,6 +26,8 @@ type Function struct {
 	BeyondRepository bool             `json:"beyondRepository"`
 	Binding          function.Binding `json:"binding"`
 	InputSchema      json.RawMessage  `json:"inputSchema"`
+	// Outdated says why it cannot be called. Only the operator is shown such a one.
+	Outdated string `json:"outdated,omitempty"`
 	// Request is the route or the GraphQL document, which only functions show gives.
 	Request string `json:"request,omitempty"`
 }
@@ -34,7 +36,7 @@ func describe(f *function.Function) Function {
 	schema, _ := command.Encode(f.Schema) // It has compiled.
 	return Function{
 		ID: f.ID, Name: f.Name, Tool: function.ToolName(f.Name), Description: f.Description, OperationID: f.Template.OperationID,
-		Pinned: f.Template.Set, Risk: f.Risk, BeyondRepository: f.Beyond, Binding: f.Binding, InputSchema: schema,
+		Pinned: f.Template.Set, Risk: f.Risk, BeyondRepository: f.Beyond, Binding: f.Binding, InputSchema: schema, Outdated: f.Outdated,
 	}
 }
 
@@ -48,9 +50,11 @@ func (s *Service) listCommand() *command.Command {
 		if err != nil && !call.Operator && command.AsError(err).Code == command.BindingChanged {
 			err = nil // An agent has no functions; why is for the one who can mend it.
 		}
-		list := make([]Function, len(all))
-		for i, p := range all {
-			list[i] = describe(p.Function)
+		list := []Function{}
+		for _, p := range all {
+			if p.Outdated == "" || call.Operator {
+				list = append(list, describe(p.Function))
+			}
 		}
 		return list, err
 	}, showFunctions)
@@ -95,6 +99,11 @@ func showFunctions(v *command.View, list []Function) {
 	v.Table("NAME", "RISK", "REPOSITORY", "OPERATION")
 	for _, f := range list {
 		v.Row(command.Strong.Of(f.Name), riskText(f.Risk), scopeText(f.Binding.RemoteFullName, f.BeyondRepository), command.Plain.Of(f.OperationID))
+	}
+	for _, f := range list {
+		if f.Outdated != "" {
+			v.Aside(command.Caution.Of("warning: "), command.Plain.Of(f.Name+" is from another version of berth, and "+f.Outdated+"; remove it and add it again"))
+		}
 	}
 }
 

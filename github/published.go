@@ -13,7 +13,7 @@ import (
 
 const maxFunctions = 64
 
-// published is a function, and the command that it is.
+// published is a function, and the command that it is, unless it is outdated.
 type published struct {
 	*function.Function
 	command *command.Command
@@ -59,7 +59,9 @@ func (s *Service) derive(row db.Function) (p published, err error) {
 		if p.Function, err = function.Load(row.Definition); err != nil {
 			return p, err
 		}
-		p.command = s.commandOf(p.Function)
+		if p.Outdated == "" {
+			p.command = s.commandOf(p.Function)
+		}
 	}
 	if p.Name != row.Name {
 		return p, errors.New("its name has changed, or is another's")
@@ -88,10 +90,15 @@ func (s *Service) find(ctx context.Context, call *command.Call, name string) (*f
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(all, func(p published) bool { return p.Name == name }); i >= 0 {
+	switch i := slices.IndexFunc(all, func(p published) bool { return p.Name == name }); {
+	case i < 0:
+		return nil, noFunction(name)
+	case all[i].Outdated != "":
+		return nil, command.Errorf(command.BindingChanged, "the function %s is from another version of berth, and %s", name, all[i].Outdated).
+			WithHint("the operator can run berth functions remove %s, and add it again", name)
+	default:
 		return all[i].Function, nil
 	}
-	return nil, noFunction(name)
 }
 
 func noFunction(name string) error {
@@ -102,9 +109,11 @@ func noFunction(name string) error {
 func (s *Service) Source() command.Source {
 	return command.Source{Prefix: function.ToolPrefix, Commands: func(ctx context.Context, profile string) ([]*command.Command, error) {
 		all, err := s.published(ctx, profile)
-		commands := make([]*command.Command, len(all))
-		for i, p := range all {
-			commands[i] = p.command
+		var commands []*command.Command
+		for _, p := range all {
+			if p.command != nil {
+				commands = append(commands, p.command)
+			}
 		}
 		return commands, err
 	}}

@@ -93,8 +93,12 @@ func (d *Definition) checkLabels() error {
 	return cmp.Or(CheckName(d.Name), checkText("the description", d.Description))
 }
 
+// fingerprint covers the risk and the schema too, which tells a definition that
+// has been edited from one that another berth derived.
 func (d *Definition) fingerprint() string {
-	covered, _ := json.Marshal([]any{d.Binding, d.Template}) // What was pinned has been parsed.
+	var schema any
+	_ = json.Unmarshal(d.InputSchema, &schema)                               // It has been parsed. This gives it one spelling.
+	covered, _ := json.Marshal([]any{d.Binding, d.Template, d.Risk, schema}) // So has what was pinned.
 	return digest(covered)
 }
 
@@ -103,8 +107,9 @@ func digest(data []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// Load reads a stored definition, and derives it anew. If that gives anything
-// else, the error names what has changed.
+// Load reads a stored definition, and derives it anew. If it has been edited, the
+// error names what has changed. If it is intact but derives differently, as after
+// an upgrade of the catalog, the function is Outdated.
 func Load(text string) (*Function, error) {
 	var stored Definition
 	decoder := json.NewDecoder(strings.NewReader(text))
@@ -113,20 +118,31 @@ func Load(text string) (*Function, error) {
 		return nil, fmt.Errorf("it is not a function's definition: %.200w", err)
 	}
 	f, err := New(stored)
+	if err == nil {
+		err = f.matches(stored)
+	}
+	switch {
+	case err == nil:
+		return f, nil
+	case stored.checkLabels() == nil && stored.Fingerprint == stored.fingerprint():
+		return &Function{Definition: stored, Outdated: err.Error(), Schema: closedObject()}, nil
+	}
+	return nil, err
+}
+
+func (f *Function) matches(stored Definition) error {
 	var schema jsonschema.Schema
 	switch {
-	case err != nil:
-		return nil, err
 	case f.Template.OperationID != stored.Template.OperationID || f.Template.Route != stored.Template.Route:
-		return nil, invalid("its template has changed")
-	case f.Fingerprint != stored.Fingerprint:
-		return nil, invalid("its fingerprint does not match: that, its template or its binding has changed")
+		return invalid("its template has changed")
 	case f.Risk != stored.Risk:
-		return nil, invalid("its risk has changed")
+		return invalid("its risk has changed")
 	case json.Unmarshal(stored.InputSchema, &schema) != nil || !bytes.Equal(outline(&schema), f.InputSchema):
-		return nil, invalid("its schema has changed")
+		return invalid("its schema has changed")
+	case f.Fingerprint != stored.Fingerprint:
+		return invalid("its fingerprint does not match: that, its template or its binding has changed")
 	}
-	return f, nil
+	return nil
 }
 
 // outline is a schema without its descriptions, in one spelling.

@@ -18,6 +18,8 @@ type Function struct {
 	Definition
 	// Beyond is set if it can reach more than the bound repository.
 	Beyond bool
+	// Outdated says why a stored function can no longer be called, if so.
+	Outdated string
 	// Schema describes what a caller may pass, and Arguments checks it.
 	Schema    *jsonschema.Schema
 	Arguments command.Schema
@@ -64,13 +66,14 @@ func New(d Definition) (*Function, error) {
 	if f.Arguments, err = command.Compile(f.Schema); err != nil {
 		return nil, err
 	}
-	f.InputSchema, f.Fingerprint = outline(f.Schema), f.fingerprint()
+	f.InputSchema = outline(f.Schema)
+	f.Fingerprint = f.fingerprint()
 	return f, nil
 }
 
 // offer pins what the binding and the template give, and makes a schema of the rest.
 func (f *Function) offer(inputs []input) error {
-	f.Schema = &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}, AdditionalProperties: nothing()}
+	f.Schema = closedObject()
 	for _, in := range inputs {
 		if in.bound != "" {
 			f.pinned[in.name] = in.bound
@@ -119,6 +122,10 @@ func (f *Function) closeSchema() (err error) {
 		}
 	})
 	return err
+}
+
+func closedObject() *jsonschema.Schema {
+	return &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}, AdditionalProperties: nothing()}
 }
 
 func nothing() *jsonschema.Schema { return &jsonschema.Schema{Not: &jsonschema.Schema{}} }
