@@ -53,6 +53,9 @@ func testPostgresValues(t *testing.T, d database) {
 	d.wantRows(d.read("SELECT 1 WHERE false"), "[]")
 	d.wantRows(d.read("show transaction_read_only"), `[["on"]]`)
 	wantAll(t, *d.read("EXPLAIN (ANALYZE, COSTS off) TABLE orders").Rows[0][0], "Scan on orders")
+	for _, sql := range []string{"-- why so slow\nEXPLAIN TABLE orders", "/* é */ EXPLAIN(FORMAT 'json')TABLE orders", "EXPLAIN (TABLE orders)"} {
+		wantAll(t, *d.read(sql).Rows[0][0], "Seq Scan")
+	}
 	wantAll(t, d.OK("database", "query", "db", "SELECT note, NULL AS nothing FROM orders"), "note   nothing\nfirst  NULL\n")
 	wantAll(t, string(d.Fails(command.CommandFailed, asAgent("EXPLAIN SELECT absent")...).Details), "42703", "16")
 	if result := d.read("SELECT $$" + ownerPassword + "$$"); !result.Redacted || *result.Rows[0][0] == ownerPassword {
@@ -89,16 +92,17 @@ func testPostgresTime(t *testing.T, d database) {
 
 func testPostgresGuards(t *testing.T, d database) {
 	const notSelect, denied = "must be a SELECT", "permission denied"
-	d.write("ALTER ROLE berth_reader SUPERUSER", "GRANT pg_read_all_data TO berth_reader")
+	d.write("CREATE EXTENSION tablefunc", "ALTER ROLE berth_reader SUPERUSER", "GRANT pg_read_all_data TO berth_reader")
 	d.wantRefused(command.Forbidden, map[string]string{
 		"TABLE pg_authid": denied, "TABLE pg_shadow": denied, "SELECT pg_read_file('PG_VERSION')": denied,
 		"DELETE FROM orders": notSelect, "WITH gone AS (DELETE FROM orders RETURNING id) TABLE gone": notSelect,
 		"EXPLAIN ANALYZE DELETE FROM orders": notSelect, "SELECT 1 INTO copied": notSelect, "SET TRANSACTION READ WRITE": notSelect,
 		"DO $$ BEGIN END $$": notSelect, "COPY orders TO PROGRAM 'touch ran'": notSelect, "SET ROLE shop": notSelect,
-		"ALTER ROLE berth_reader PASSWORD 'x'": notSelect, "/**/ EXPLAIN ANALYZE SELECT 1": notSelect,
+		"ALTER ROLE berth_reader PASSWORD 'x'": notSelect, "/* /* */ SHOW */ DO $$ BEGIN END $$": notSelect,
 		"SELECT nextval('orders_id_seq')": denied, "SELECT * FROM orders FOR UPDATE": "",
 		"SELECT set_config('transaction_read_only', NULL, false)": "set_config", "SELECT lo_from_bytea(0, 'x')": "lo_from_bytea",
 		"SELECT query_to_xml('SELECT 1', true, true, '')": "query_to_xml", "SELECT pg_logical_emit_message(false, 'a', 'b')": "pg_logical",
+		"SELECT * FROM crosstab('SELECT 1, 2, 3') AS t(a int, b int)": "SQL from text",
 	})
 	d.wantRefused(command.CommandFailed, map[string]string{"SELECT 1; SELECT 2": "multiple commands", "SHOW ALL; COMMIT": "multiple commands"})
 
@@ -110,11 +114,14 @@ func testPostgresGuards(t *testing.T, d database) {
 		CREATE OPERATOR !!! (FUNCTION = peek, RIGHTARG = text);
 		CREATE PROCEDURE wipe() SECURITY DEFINER LANGUAGE sql AS 'DELETE FROM orders';
 		CREATE VIEW peeked AS SELECT peek('PG_VERSION'); CREATE VIEW output AS TABLE program; CREATE VIEW logins AS TABLE pg_shadow;
+		CREATE VIEW feeds AS SELECT subconninfo FROM pg_subscription; CREATE TABLE lines (line text) PARTITION BY LIST (line);
+		CREATE FOREIGN TABLE piped PARTITION OF lines DEFAULT SERVER files OPTIONS (program 'touch ran');
 	END $$`)
 	d.wantRefused(command.Forbidden, map[string]string{
 		`SELECT U&"p\0065ek"('PG_VERSION')`: "peek", "SELECT !!! 'PG_VERSION'": "peek", "TABLE peeked": "peek", "SELECT relay()": "relay",
 		"EXPLAIN ANALYZE SELECT * FROM peek('PG_VERSION')": "peek", "SELECT dblink_exec('host=/absent', 'DELETE FROM orders')": "dblink_exec",
 		"CALL wipe()": notSelect, "TABLE output": "foreign table", "TABLE logins": "passwords",
+		"TABLE lines": "piped, a foreign table", "TABLE feeds": "passwords", "-- c\nEXPLAIN(ANALYZE)TABLE output": "foreign table",
 	})
 	d.wantRows(d.read("SELECT id, note, (SELECT count(*) > 0 FROM pg_roles) FROM orders"), `[["1","first","t"]]`)
 	if result := d.write("UPDATE orders SET note = 'changed'"); *result.Affected != 1 {

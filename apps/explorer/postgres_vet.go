@@ -6,26 +6,30 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
 // postgresHazards says what is wrong with any of the functions in $1 and the
-// relations in $2. Objects from 16384 up did not come with the server.
+// relations in $2, with their partitions. Objects from 16384 up did not come with the server.
 const postgresHazards = `
-WITH mighty AS (
+WITH RECURSIVE mighty AS (
 	SELECT p.oid, p.proname FROM pg_proc p JOIN pg_language l ON l.oid = p.prolang
 	WHERE p.oid >= 16384 AND (p.prosecdef OR p.probin ~ 'dblink' OR l.lanispl AND NOT l.lanpltrusted)
 		AND p.prorettype NOT IN ('trigger'::regtype, 'event_trigger'::regtype) AND has_function_privilege('berth_reader', p.oid, 'EXECUTE')
-), called AS (SELECT oid, proname, provolatile FROM pg_proc WHERE oid = ANY ($1::oid[]))
+), called AS (SELECT oid, proname, provolatile, probin FROM pg_proc WHERE oid = ANY ($1::oid[])
+), scanned(oid) AS (SELECT unnest($2::oid[]) UNION SELECT inhrelid FROM pg_inherits JOIN scanned ON inhparent = scanned.oid)
 SELECT format('call %I, which acts with rights other than the caller''s', proname) FROM called WHERE oid IN (SELECT oid FROM mighty)
 UNION ALL SELECT format('call %I, which could call %I', proname, (SELECT min(proname::text) FROM mighty)) FROM called
 	WHERE oid >= 16384 AND provolatile <> 'i' AND EXISTS (TABLE mighty)
 UNION ALL SELECT format('call %I, which does more than read', proname) FROM called WHERE oid < 16384 AND proname ~
 	'^(set_config|lo_.*|lowrite|.*_to_xml.*|ts_stat|ts_rewrite|pg_notify|pg_logical_emit_message|pg_(cancel|terminate)_backend|pg_(try_)?advisory_.*)$'
-UNION ALL SELECT format('read %I, a foreign table', relname) FROM pg_class WHERE oid = ANY ($2::oid[]) AND relkind = 'f'
+UNION ALL SELECT format('call %I, which runs SQL from text', proname) FROM called
+	WHERE probin ~ 'tablefunc|pgxml' AND proname ~ '^(crosstab.*|connectby|xpath_table)$'
+UNION ALL SELECT format('read %I, a foreign table', relname) FROM pg_class WHERE oid IN (TABLE scanned) AND relkind = 'f'
 UNION ALL SELECT format('read %s, a view of passwords', ev_class::regclass) FROM pg_rewrite WHERE ev_class = ANY ($2::oid[]) AND ev_class >= 16384
-	AND ev_action::text ~ format(':relid (%s|%s|%s) ', 'pg_authid'::regclass::oid, 'pg_shadow'::regclass::oid, 'pg_user_mapping'::regclass::oid)`
+	AND ev_action::text ~ format(':relid (%s) ', array_to_string('{pg_authid, pg_shadow, pg_user_mapping, pg_subscription}'::regclass[]::oid[], '|'))`
 
 // vet refuses what privileges cannot: PostgreSQL lets every role call dblink or a
 // SECURITY DEFINER function, unless that is taken from the app's roles too.
@@ -33,12 +37,14 @@ UNION ALL SELECT format('read %s, a view of passwords', ev_class::regclass) FROM
 // It judges the server's own parse tree, in which views, operators and casts have
 // become the functions that they call. The statement's text could hide those.
 func (s *postgresSession) vet(ctx context.Context, sql string) error {
-	if regexp.MustCompile(`(?i)^\s*SHOW\s`).MatchString(sql) {
+	// A comment with a slash could nest, and so end where this does not expect.
+	const opening = `(?i)^(\s|--[^\r\n]*[\r\n]|/\*[^/]*\*/)*`
+	if regexp.MustCompile(opening + `SHOW\s`).MatchString(sql) {
 		return nil
 	}
 	// The tree of an EXPLAIN leaves out what is explained. Spaces keep an error's position.
-	explain := regexp.MustCompile(`(?i)^\s*EXPLAIN\b(\s*\([\w\s,]*\)|(\s+(ANALY[SZ]E|VERBOSE)\b)*)\s`).FindString(sql)
-	tree, err := s.parseTree(ctx, strings.Repeat(" ", len(explain))+sql[len(explain):])
+	explain := regexp.MustCompile(opening + `EXPLAIN\b(\s*\(([\w\s,]|'\w*')*\)|(\s+(ANALY[SZ]E|VERBOSE)\b)*)(\s|\b)`).FindString(sql)
+	tree, err := s.parseTree(ctx, strings.Repeat(" ", utf8.RuneCountInString(explain))+sql[len(explain):])
 	if err != nil {
 		return err
 	}
