@@ -46,6 +46,7 @@ func testMariaDBValues(t *testing.T, d database) {
 	d.wantRows(result, `[[null,"🦀<b>","0x00ff","{\"n\": 9007199254740993}","18446744073709551615","-9223372036854775808",`+
 		`"12345678901234567890.1234567890","0.30000000000000004","0x0101","2020-01-02 03:04:05.000006","2",""]]`)
 	wantAll(t, fmt.Sprint(result.Types), "[int text blob text unsigned bigint bigint decimal double bit datetime tinyint varchar]")
+	d.wantRows(d.read("SELECT 1234567e0, cast(1500000 AS float)"), `[["1234567","1500000"]]`)
 	wantAll(t, *d.read("SHOW CREATE TABLE kinds").Rows[0][1], "CREATE TABLE")
 	d.wantTruncation("SELECT seq FROM seq_1_to_10000000", "SELECT repeat(repeat('x', 10000), 10000), NULL, 'after'")
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql/driver"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -142,7 +143,7 @@ func mysqlTexts(values []driver.Value, types []string) [][]byte {
 		switch raw, isBytes := value.([]byte); {
 		case value == nil:
 		case !isBytes:
-			row[i] = fmt.Append(nil, value)
+			row[i], _ = json.Marshal(value) // A finite number. fmt would give a million an exponent.
 		case strings.HasSuffix(types[i], "BLOB"), strings.HasSuffix(types[i], "BINARY"), types[i] == "BIT", types[i] == "GEOMETRY", types[i] == "VECTOR":
 			row[i] = fmt.Appendf(nil, "0x%x", raw[:min(len(raw), valueSample)])
 		default:
