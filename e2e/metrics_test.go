@@ -94,6 +94,16 @@ func TestBadMetricsEndpointsHarmNothingAndAreNamed(t *testing.T) {
 	wantAll(t, d.OK("apps", "diagnose"), "nothing is wrong")
 }
 
+func TestAHangingEndpointSparesTheAppsOtherOne(t *testing.T) {
+	t.Parallel()
+	d := berthtest.New(t).Workspace(stackOf(`{"name": "web", "command": ["sh", "-c", "PORT=$ADMIN testapp & exec testapp"],
+		"ports": [{"variable": "PORT", "metrics": "/hang"}, {"variable": "ADMIN", "metrics": "/file/good"}]}`))
+	d.Write("good", "jobs 1")
+	d.Up()
+	berthtest.Eventually(t, "the second endpoint is read", func() bool { return valuesOf(d, "web")["ADMIN.jobs"] != nil })
+	wantAll(t, d.OK("apps", "diagnose"), "1 problem", "/hang did not answer")
+}
+
 // hungry has a grandchild that uses some CPU, and then holds 32 MB.
 const hungry = `["sh", "-c", "sh -c 'big=$(yes | head -c 32000000); echo full; sleep 999; echo $big' & wait"], "readyLog": "^full$"`
 

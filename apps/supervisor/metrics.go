@@ -144,8 +144,6 @@ func (m *meter) pids(round time.Time) []int {
 func (m *meter) pull(sample *metrics.Sample) {
 	ports := m.run.entry.Ports
 	several := len(slices.DeleteFunc(slices.Clone(ports), func(p manifest.Port) bool { return p.Metrics == "" })) > 1
-	ctx, cancel := context.WithTimeout(m.ctx, pullPatience)
-	defer cancel()
 	values := metrics.Values{Scrubber: redact.New(m.secrets...)}
 	for i, port := range ports {
 		if port.Metrics == "" {
@@ -158,10 +156,12 @@ func (m *meter) pull(sample *metrics.Sample) {
 				prefix = port.Variable + "."
 			}
 		}
+		ctx, cancel := context.WithTimeout(m.ctx, pullPatience)
 		err := m.subject.Fetch(ctx, i, port.Metrics, func(body io.Reader) error { return values.Read(body, prefix) })
 		if err != nil && ctx.Err() != nil {
 			err = fmt.Errorf("did not answer within %v", pullPatience)
 		}
+		cancel()
 		if err != nil {
 			sample.Problems = append(sample.Problems, fmt.Sprintf("its metrics endpoint %s %v", port.Metrics, err))
 		}
