@@ -10,7 +10,7 @@ import (
 // Show gives each series a row, with a sparkline.
 func Show(v *command.View, r Report) {
 	if len(r.Series) == 0 {
-		v.Say("No metrics. An app has them once it has been ready.")
+		v.Say("No metrics to show. An app has them once it has been ready, and --grep goes by key.")
 	} else {
 		v.Table("APP", "METRIC", "LAST", "MIN", "MAX", "HISTORY")
 	}
