@@ -74,6 +74,7 @@ func TestFailures(t *testing.T) {
 		{"/", "secondary", githubtest.Reply(403, `{"message": "a secondary rate limit"}`, "X-RateLimit-Remaining", "9", "X-RateLimit-Reset", reset), command.Unavailable, 1},
 		{"/graphql", "exceeded", githubtest.Reply(200, `{"errors": [{"type": "RATE_LIMITED", "message": "exceeded"}]}`, spent...), command.Unavailable, 60},
 		{"/graphql", "secondary", githubtest.Reply(200, `{"errors": [{"message": "a secondary rate limit"}]}`), command.Unavailable, 1},
+		{"/graphql", "not JSON", githubtest.Reply(200, `<html>Sign in</html>`), command.CommandFailed, 0},
 		{"/graphql", "no such", githubtest.Reply(200, `{"data": {"a": 1}, "errors": [{"type": "NOT_FOUND", "message": "no such"}]}`), command.NotFound, 0},
 	} {
 		_, failure := exchange(t, http.MethodPost, test.path, command.Read, test.reply)

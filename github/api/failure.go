@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -57,6 +58,11 @@ func judge(r *Response, body []byte, graphQL bool, risk command.Risk) error {
 	_ = json.Unmarshal(body, &said) // A proxy's page says nothing.
 	kind, message := "", fmt.Sprintf("GitHub answered %d: %s", r.Status, cmp.Or(said.String(), http.StatusText(r.Status)))
 	if r.Status < http.StatusMultipleChoices {
+		// Not json.Valid, since an oversized reply has been cut.
+		if !bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) {
+			return command.Errorf(command.CommandFailed, "the answer to a GraphQL request is not JSON").
+				WithHint("check the account's endpoint, and any proxy before it").WithDetails(Details{Response: r})
+		}
 		if len(said.Errors) == 0 {
 			return nil
 		}

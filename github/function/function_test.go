@@ -139,7 +139,8 @@ func TestNoArgumentNamesAnotherRepository(t *testing.T) {
 func TestRiskAndReach(t *testing.T) {
 	for source, want := range map[string]string{
 		"pulls/list":        "read false",
-		"issues/create":     "write false",
+		"pulls/merge":       "write false",
+		"issues/create":     "write true",
 		"git/delete-ref":    "destructive false",
 		"search/repos":      "read true",
 		"repos/create-fork": "write true",

@@ -48,7 +48,7 @@ func riskOf(method string) command.Risk {
 }
 
 func reachesBeyond(operation catalog.Operation) bool {
-	elsewhere := []string{"organization", "new_owner", "repositories", "repo_owner", "sub_issue_id", "issue_id"}
+	elsewhere := []string{"organization", "new_owner", "repositories", "repo_owner", "sub_issue_id", "parent_issue_id", "issue_id"}
 	return !strings.HasPrefix(operation.Path, "/repos/{owner}/{repo}") ||
 		slices.ContainsFunc(operation.Parameters, func(p catalog.Parameter) bool { return slices.Contains(elsewhere, p.Name) })
 }
