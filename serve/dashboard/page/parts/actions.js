@@ -6,6 +6,7 @@ import { asFailure, call, run } from "../lib/server.js";
 import { live, up } from "../lib/workspaces.js";
 import { ask, complain } from "./notices.js";
 import { button, iconButton } from "./widgets.js";
+/** @import {Icon} from "./icons.js" */
 /** @import {App, Port, Workspace} from "../lib/types.js" */
 
 /** What this page's own start of each workspace is waiting for. */
@@ -25,7 +26,7 @@ async function drive(w, name, args) {
     const failure = asFailure(error);
     if (failure.code === "untrusted_repository") return await trust(w) && await drive(w, name, args);
     // The workspace itself shows a failed start, and one that a stop has cut short.
-    if (failure.code !== "start_failed" && !(failure.code === "conflict" && failure.details)) complain(failure);
+    if (!(["start_failed", "conflict"].includes(failure.code) && failure.details)) complain(failure);
     return false;
   } finally {
     onProgress("");
@@ -75,7 +76,7 @@ async function restart(w, app) {
 export function controls(w, { app, compact } = {}) {
   const subject = app ?? w;
   /**
-   * @param {"start" | "stop" | "restart"} icon
+   * @param {Icon} icon
    * @param {string} label
    * @param {typeof start} act
    * @param {string} place a button hands the focus to the next in its place
@@ -89,6 +90,7 @@ export function controls(w, { app, compact } = {}) {
   };
   return h("div", "controls",
     live(subject) && control("restart", "Restart", restart, "restart"),
+    subject.state === "Failed" && control("close", "Clear", stop, "clear"),
     live(subject) ? control("stop", "Stop", stop, "toggle") : control("start", "Start", start, "toggle"));
 }
 

@@ -10,8 +10,6 @@ import { button, empty, heading, loading, problem } from "../parts/widgets.js";
 /** @import {Review} from "../lib/types.js" */
 
 const mostDecided = 50;
-// Characters that show nothing, or that reorder the text around them.
-const unseen = /((?!\n)[\p{Cc}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}])/u;
 /** @type {Record<string, string>} */
 const looks = { approved: "Running", failed: "Failed", unknown: "Degraded" };
 
@@ -79,14 +77,7 @@ async function decide(review, name) {
 function requestOf({ request, error }) {
   if (!request) return problem({ message: error ?? "the review has no request" });
   const headers = Object.entries(request.headers).map(([name, value]) => `\n${name}: ${value}`).join("");
-  return h("pre", "block request", h("strong", {}, ...spelledOut(`${request.method} ${request.url}`)),
-    h("span", "muted", ...spelledOut(headers)), ...spelledOut(request.body ? `\n\n${request.body}` : ""));
-}
-
-/** @param {string} text */
-function spelledOut(text) {
-  return text.split(unseen).map((piece, i) => (i % 2 === 0 ? piece
-    : h("span", "tag broken", `U+${piece.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`)));
+  return h("pre", "block request", h("strong", {}, `${request.method} ${request.url}`), h("span", "muted", headers), request.body && `\n\n${request.body}`);
 }
 
 /** @param {Review} review */

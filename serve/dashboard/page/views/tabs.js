@@ -52,7 +52,7 @@ export function tabsOf(w, app) {
  */
 function idle(w, app) {
   if (live(app)) return empty("restart", `${app.name} is ${app.state.toLowerCase()}`, "The console shows what it is doing.");
-  return empty("stop", `${app.name} is not running`, "This tab needs it to be.", button(`Start ${app.name}`, () => start(w, app), { icon: "start" }));
+  return empty("stop", `${app.name} is not running`, "The console has the output of its last run.", button(`Start ${app.name}`, () => start(w, app), { icon: "start" }));
 }
 
 /**
@@ -65,7 +65,7 @@ function portView(w, app, port) {
   return h("div", "scroll stack narrow",
     port.protocol === "http" && h("section", "card padded offer",
       h("div", {}, h("h2", {}, "In a browser"),
-        h("p", "muted", "A one-time ticket opens it at an address of its own, so its cookies and storage stay apart from every other worktree's.")),
+        h("p", "muted", "It opens by a one-time ticket, with cookies and storage of its own.")),
       button(`Open ${app.name}`, () => openPort(w, port), { class: "primary", icon: "open" })),
     h("section", "card padded", h("h2", {}, "For programs on this machine"), facts([
       ["Address", copyable(port.url)],

@@ -20,6 +20,7 @@ const diagnosePause = 30_000;
  */
 export function workspaceView(signal, id) {
   const header = h("header", "heading summary");
+  const waiting = h("span", { class: "muted clip", role: "status" });
   const problems = h("div", "problems");
   const apps = h("nav", { class: "apps", "aria-label": "Apps" });
   const tabs = h("nav", { class: "tabs", "aria-label": "Tabs" });
@@ -30,7 +31,8 @@ export function workspaceView(signal, id) {
   const [showWhole, showHeader, showTools, showPanel, diagnose] = Array.from({ length: 5 }, () => switcher(signal));
   const [showApps, showTabs, showProblems] = [list(apps, appCard), list(tabs, tabLink), list(problems, finding)];
 
-  watch(signal, [workspaces, route, progress], () => {
+  watch(signal, [progress], () => fill(waiting, progress.value[id]));
+  watch(signal, [workspaces, route], () => {
     const w = workspaces.value?.find((candidate) => candidate.id === id);
     showWhole([!w, !workspaces.value], () => fill(view, ...(w ? whole : [absence()])));
     if (!w) return [showPanel, diagnose].forEach((show) => show(null, () => {}));
@@ -38,7 +40,7 @@ export function workspaceView(signal, id) {
     const app = w.applications.find(({ name }) => name === route.value.app);
     const offered = tabsOf(w, app);
     const tab = offered.find((t) => t.id === route.value.tab) ?? offered.find((t) => t.usual) ?? offered[0];
-    showHeader([w, progress.value[id]], () => fill(header, ...summary(w)));
+    showHeader(w, () => fill(header, ...summary(w, waiting)));
     showApps([undefined, ...w.applications].map((a) => ({
       link: href({ workspace: id, app: a?.name, tab: route.value.tab }), current: a === app,
       name: a?.name ?? "All apps", state: a?.state, note: a ? noteOn(a) : `${w.applications.filter(up).length} of ${w.applications.length} running`,
@@ -61,10 +63,13 @@ function absence() {
   return empty("stacks", "This workspace is gone", "It was removed, or it belongs to another state folder.", h("a", { href: "#" }, "Show all workspaces"));
 }
 
-/** @param {Workspace} w */
-function summary(w) {
+/**
+ * @param {Workspace} w
+ * @param {Node} waiting
+ */
+function summary(w, waiting) {
   return [
-    h("div", "title", h("h1", "clip", w.name), badge(w.state), h("span", { class: "muted clip", role: "status" }, progress.value[w.id])),
+    h("div", "title", h("h1", "clip", w.name), badge(w.state), waiting),
     controls(w),
     h("div", "whereabouts", w.branch && branch(w.branch), w.commit && h("code", {}, w.commit.slice(0, 7)),
       h("span", { class: "branch", title: w.worktreePath }, icon("folder"), h("span", "clip", w.worktreePath.split("/").slice(-2).join("/")))),
