@@ -178,13 +178,15 @@ func TestDashboardTypesIntoADesktopApp(t *testing.T) {
 	tab := openDashboard(t, d)
 	tab.press(".chip a", "term")
 	tab.shows(".tabs [aria-current]", "Desktop")
+	tab.shows("iframe", "")
 	// A click counts only once the viewer has drawn the display.
 	berthtest.Eventually(t, "the viewer takes keys", func() bool {
-		browsertest.Run(tab.Tab, chromedp.Click(chromedp.CSS("iframe")))
+		browsertest.Run(tab.Tab, chromedp.MouseClickXY(750, 500))
 		viewerTab{tab.Tab, t}.write(".")
 		return d.Read("typed") != ""
 	})
 	viewerTab{tab.Tab, t}.write("hello")
 	berthtest.Eventually(t, "the terminal has the text", func() bool { return strings.HasSuffix(d.Read("typed"), ".hello") })
+	wantEqual(t, "viewer tickets", strings.Count(d.OK("tickets", "list"), "viewer"), 1)
 	tab.wantSound()
 }
