@@ -28,6 +28,7 @@ type Writer struct {
 	now         func() time.Time
 	segmentSize int64
 	buffers     sync.Pool
+	freeing     sync.WaitGroup
 
 	// mu spans each write, so that records become whole in the order of their stamps.
 	mu sync.Mutex
@@ -57,7 +58,7 @@ func (w *Writer) Forget(app string) {
 	defer w.mu.Unlock()
 	w.closeLog(app)
 	logs, _ := listSegments(w.dir) // What cannot be listed cannot be deleted.
-	remove(logs[home.Hash(app)])
+	w.remove(logs[home.Hash(app)])
 }
 
 // Close closes the files. Captures that are not finished read on, and store nothing.
@@ -68,6 +69,7 @@ func (w *Writer) Close() {
 		w.closeLog(app)
 	}
 	w.logs = nil
+	w.freeing.Wait()
 }
 
 func (w *Writer) closeLog(app string) {
@@ -143,7 +145,7 @@ func (w *Writer) openNewest(hash string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	remove(segments[:max(len(segments)+1-segmentsKept, 0)])
+	w.remove(segments[:max(len(segments)+1-segmentsKept, 0)])
 	return os.OpenFile(segmentPath(w.dir, hash, after), flags, 0o600)
 }
 
@@ -158,8 +160,13 @@ func (w *Writer) makeFolder() error {
 	return err
 }
 
-func remove(segments []segment) {
+// remove unlinks the segments. Freeing one takes the kernel a millisecond, which
+// falls to whoever closes it last, and so need not hold up the app.
+func (w *Writer) remove(segments []segment) {
 	for _, s := range segments {
-		os.Remove(s.path)
+		if file, err := os.Open(s.path); err == nil {
+			os.Remove(s.path)
+			w.freeing.Go(func() { file.Close() })
+		}
 	}
 }

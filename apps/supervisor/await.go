@@ -55,20 +55,25 @@ func (s *supervisor) awaited(names []string) (apps []*app) {
 
 // tally is how far a set of apps has come.
 type tally struct {
-	ready   int
-	pending *app
+	// ready and all leave out the apps that are only being dropped.
+	ready, all int
+	pending    *app
 	// culprit is the app that failed first, which the others' failures follow from.
 	culprit *app
 }
 
 func tallyOf(apps []*app, ready func(State) bool) (t tally) {
 	for _, a := range apps {
+		if !a.dropped() {
+			t.all++
+		}
 		switch {
 		case a.State.Live() && !ready(a.State):
 			if t.pending == nil || t.pending.StartedAt.IsZero() && !a.StartedAt.IsZero() {
 				t.pending = a
 			}
-		case ready(a.State) || a.dropped():
+		case a.dropped():
+		case ready(a.State):
 			t.ready++
 		case t.culprit == nil || a.movedAt.Before(t.culprit.movedAt):
 			t.culprit = a
@@ -100,7 +105,7 @@ func (s *supervisor) awaitReady(conn *daemon.Conn, req request, apps []*app, rea
 				time.AfterFunc(afterFailure, cancel)
 			}
 			if pending = t.pending != nil; pending && req.Progress {
-				progress = fmt.Sprintf("%d of %d ready; %s is %s", t.ready, len(apps), t.pending.Name, t.pending.doing())
+				progress = fmt.Sprintf("%d of %d ready; %s is %s", t.ready, t.all, t.pending.Name, t.pending.doing())
 			}
 			return !pending || progress != told
 		})
