@@ -125,6 +125,17 @@ func loseAndRegainTheServer(tab dashboardTab, d *berthtest.Dir) {
 	tab.shows(".roster .state", "Stopped")
 }
 
+func TestDashboardAsksToTrustTheWorktreeThatWouldRun(t *testing.T) {
+	t.Parallel()
+	d := berthtest.New(t).Repository(stackOf(served("web"))).Worktree("theirs")
+	w := d.Status()
+	tab := openDashboard(t, d)
+	tab.press("button", "Start "+w.Name)
+	tab.shows("dialog pre", "")
+	shown := browsertest.Eval[[]string](tab.Tab, `[...document.querySelectorAll("dialog pre")].map((e) => e.textContent)`)
+	wantEqual(t, "the paths", shown, []string{w.WorktreePath + "/agent-up.json", w.RepositoryPath})
+}
+
 func TestAnAppsPageCannotReachTheDashboard(t *testing.T) {
 	t.Parallel()
 	d := berthtest.New(t).Workspace(stackOf(served("web")))

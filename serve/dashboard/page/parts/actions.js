@@ -36,9 +36,10 @@ async function drive(w, name, args) {
 /** @param {Workspace} w */
 async function trust(w) {
   const agreed = await ask("Trust this repository?", [
-    h("pre", "block", w.repositoryPath),
-    h("p", {}, "Starting runs the commands in its agent-up.json as you. An agent may have cloned it, so read that file first."),
+    h("p", {}, "Starting runs the commands in this file as you. An agent may have written it, so read it first."),
+    h("pre", "block", `${w.worktreePath}/agent-up.json`),
     h("p", {}, "From then on, agents may start apps in this repository and its worktrees too."),
+    h("pre", "block", w.repositoryPath),
   ], "Trust and start");
   return agreed && run("trust_repository", { path: w.worktreePath }).then(() => true, (error) => (complain(error), false));
 }
