@@ -37,11 +37,14 @@ func TestDashboardDecidesReviews(t *testing.T) {
 	tab.shows(".decided", "Rejected")
 	wantEqual(t, "requests after a rejection", len(forge.Take()), 0)
 
-	propose("wanted " + markup)
+	propose("wanted " + markup + strings.Repeat(" and more", 1000))
 	tab.shows(".review .request", markup)
 	shown := browsertest.Eval[string](tab.Tab, `document.querySelector(".review .request").textContent`)
 	tab.wantSound()
 	tab.press("button", "Approve")
+	tab.shows("dialog :focus", "Cancel")
+	wantEqual(t, "the question, the address and the buttons are in view", browsertest.Eval[bool](tab.Tab, `[...document.querySelectorAll("dialog :is(h2, strong, button)")]
+		.map((e) => e.getBoundingClientRect()).every((box) => box.top >= 0 && box.bottom <= innerHeight)`), true)
 	tab.press("dialog button", "Send")
 	tab.shows(".toast", "GitHub answered 201")
 	tab.shows(".empty", "Nothing waits")
