@@ -80,6 +80,11 @@ func (d *DB) DeleteTickets(ctx context.Context, id, workspaceID string) (deleted
 	return deleted, err
 }
 
+// DeleteTicketsOfKind deletes all tickets and sessions of one kind.
+func (d *DB) DeleteTicketsOfKind(ctx context.Context, kind string) error {
+	return d.exec(ctx, nil, "DELETE FROM tickets WHERE kind = ?", kind)
+}
+
 // HostLabel is the first label of the host name of an app's port.
 type HostLabel struct {
 	Slot

@@ -116,13 +116,13 @@ func loseAndRegainTheServer(tab dashboardTab, d *berthtest.Dir) {
 	tab.shows(".banner", "Disconnected")
 	d.OK("down")
 	d.OK("serve", "--detach")
+	tab.shows(".alone", "berth ui") // A stranger may have seen the session meanwhile.
+	browsertest.Eval[string](tab.Tab, fmt.Sprintf("location.href = %q", dashboardLink(d).URL))
 	tab.shows(".roster .state", "Stopped")
 	tab.lacks(".banner", "Disconnected")
 
 	d.OK("tickets", "revoke")
 	tab.shows(".alone", "berth ui")
-	browsertest.Eval[string](tab.Tab, fmt.Sprintf("location.href = %q", dashboardLink(d).URL))
-	tab.shows(".roster .state", "Stopped")
 }
 
 func TestDashboardAsksToTrustTheWorktreeThatWouldRun(t *testing.T) {

@@ -18,6 +18,7 @@ import (
 	"github.com/berth/berth/daemon"
 	"github.com/berth/berth/db"
 	"github.com/berth/berth/proxy/ticket"
+	"github.com/berth/berth/serve/dashboard"
 	"github.com/berth/berth/serve/gate"
 	"github.com/berth/berth/serve/remote"
 	"github.com/berth/berth/serve/tools"
@@ -89,6 +90,9 @@ func (s *Service) open(ctx context.Context, env []string, options Options) (_ *s
 		listeners = append(listeners, secure)
 	}
 	if err := s.store.SetPublic(ctx, status.Remote.Public()); err != nil {
+		return nil, err
+	}
+	if err := dashboard.ForgetSessions(ctx, s.store); err != nil {
 		return nil, err
 	}
 	g, sessions := gate.New(s.registry, env), ticket.NewSessions(s.store)

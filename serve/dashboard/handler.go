@@ -102,7 +102,7 @@ func (h *Handler) during(r *http.Request, secret string, serve func(context.Cont
 	}) {
 		return err
 	}
-	if h.gate.Closed() { // Its sessions are only out of reach, until the next server.
+	if h.gate.Closed() {
 		return command.Errorf(command.Unavailable, "the server is stopping")
 	}
 	return forbidden("the request has no dashboard session")

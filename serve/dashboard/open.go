@@ -27,6 +27,12 @@ type Opened struct {
 	Browser   bool      `json:"browser"`
 }
 
+// ForgetSessions must come before a server's first request. While none ran, an
+// open tab may have shown its session to a stranger who had taken the port.
+func ForgetSessions(ctx context.Context, store *db.DB) error {
+	return store.DeleteTicketsOfKind(ctx, ticketKind)
+}
+
 // Command is berth ui, the only source of the dashboard's tickets. startServer
 // returns once a server listens.
 func Command(store *db.DB, startServer func(context.Context, command.Caller) error) *command.Command {

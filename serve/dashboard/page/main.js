@@ -44,7 +44,7 @@ function dashboard(signal) {
     const lost = connection.value === "lost";
     stage.classList.toggle("stale", lost);
     fill(banner, lost && h("p", {}, icon("alert"), h("span", {},
-      h("strong", {}, "Disconnected. "), "Apps keep running. This page resumes once the server is back: ", h("code", {}, "berth serve --detach"))));
+      h("strong", {}, "Disconnected. "), "Apps keep running. If the server has stopped, open the dashboard afresh: ", h("code", {}, "berth ui"))));
   });
   trackWorkspaces(signal);
   trackReviews(signal);
@@ -53,7 +53,7 @@ function dashboard(signal) {
 
 function signedOut() {
   return h("main", "alone", empty("key", "Open the dashboard from a terminal",
-    "This tab has no access. A link works once, in one tab, and what it gives ends after 12 hours or when it is revoked.", copyable("berth ui")));
+    "This tab has no access. A link works once, in one tab, and what it gives ends after 12 hours, when it is revoked, or when the server stops.", copyable("berth ui")));
 }
 
 /** @param {KeyboardEvent} event */
