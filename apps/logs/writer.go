@@ -146,7 +146,11 @@ func (w *Writer) openNewest(hash string) (*os.File, error) {
 		return nil, err
 	}
 	w.remove(segments[:max(len(segments)+1-segmentsKept, 0)])
-	return os.OpenFile(segmentPath(w.dir, hash, after), flags, 0o600)
+	file, err := os.OpenFile(segmentPath(w.dir, hash, after), flags, 0o600)
+	if err == nil && len(segments) > 0 { // An app that filled one is likely to fill the next.
+		reserve(file.Fd(), w.segmentSize)
+	}
+	return file, err
 }
 
 func (w *Writer) makeFolder() error {

@@ -4,3 +4,5 @@ package logs
 
 // widenPipe does nothing, since only Linux lets a pipe be resized.
 func widenPipe(uintptr, int) {}
+
+func reserve(uintptr, int64) {}
