@@ -1,12 +1,9 @@
 package e2e_test
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net"
-	"net/http"
 	"os"
 	"strings"
 	"testing"
@@ -18,28 +15,14 @@ import (
 
 // testExplorerDoors needs PostgreSQL, with a table of orders.
 func testExplorerDoors(t *testing.T, d database) {
-	d.OK("serve", "--detach")
-	var server struct{ URL, Token string }
-	berthtest.Must(t, json.Unmarshal([]byte(d.In(d.Home).Read("server.json")), &server))
-	ask := func(method, path, body string) string {
-		request, err := http.NewRequestWithContext(t.Context(), method, server.URL+path, strings.NewReader(body))
-		berthtest.Must(t, err)
-		request.Header.Set("Authorization", "Bearer "+server.Token)
-		request.Header.Set("Content-Type", "application/json")
-		response, err := http.DefaultClient.Do(request)
-		berthtest.Must(t, err)
-		defer response.Body.Close()
-		reply, err := io.ReadAll(response.Body)
-		berthtest.Must(t, err)
-		return string(reply)
-	}
+	agent := startServer(d.Dir)
 	id := d.Status().ID
 	route := "/api/workspaces/" + id + "/applications/db/database/"
-	wantAll(t, ask(http.MethodGet, route+"databases", ""), `"databases":[`, `"postgres"]`, `"engine":"postgresql"`)
-	wantAll(t, ask(http.MethodGet, route+"tables?database=postgres", ""), `"tables":["orders"`)
-	wantAll(t, ask(http.MethodPost, route+"query", `{"sql": "SELECT note FROM orders"}`), `"columns":["note"]`, `"rows":[["first"]]`, `"truncated":false`)
+	wantAll(t, agent.want(200, "GET "+route+"databases", ""), `"databases":[`, `"postgres"]`, `"engine":"postgresql"`)
+	wantAll(t, agent.want(200, "GET "+route+"tables?database=postgres", ""), `"tables":["orders"`)
+	wantAll(t, agent.want(200, "POST "+route+"query", `{"sql": "SELECT note FROM orders"}`), `"columns":["note"]`, `"rows":[["first"]]`, `"truncated":false`)
 	for _, operators := range []string{`"write": true`, `"timeoutSeconds": 600`} {
-		wantAll(t, ask(http.MethodPost, route+"query", `{"sql": "DELETE FROM orders", `+operators+`}`), "unknown argument")
+		wantAll(t, agent.want(400, "POST "+route+"query", `{"sql": "DELETE FROM orders", `+operators+`}`), "unknown argument")
 		d.Fails(command.InvalidArguments, "call", "database_query", `{"application": "db", "sql": "DELETE FROM orders", `+operators+`}`)
 	}
 
@@ -47,7 +30,7 @@ func testExplorerDoors(t *testing.T, d database) {
 		"SELECT repeat('x', 500) FROM generate_series(1, 9999)", "SELECT repeat('<', 999999), repeat(chr(1), 999999), repeat(chr(34), 999999)",
 		"SELECT repeat(chr(92), 500) FROM generate_series(1, 9999)", "SELECT repeat('password=a1 ', 50) FROM generate_series(1, 9999)",
 	} {
-		reply := ask(http.MethodPost, "/mcp", fmt.Sprintf(`{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "database_query",
+		reply := agent.want(200, "POST /mcp", fmt.Sprintf(`{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "database_query",
 			"arguments": {"workspaceId": %q, "application": "db", "rowLimit": 10000, "sql": %q}}}`, id, sql))
 		if len(reply) >= command.MaxReplyBytes || len(reply) < command.MaxReplyBytes/2 || !strings.Contains(reply, `"truncated":true`) {
 			t.Errorf("%s: got %d bytes: %.300s", sql, len(reply), reply)
