@@ -14,7 +14,8 @@ const module = "github.com/berth/berth"
 // mayImport lists what each top-level package may import of ours. What those
 // may import, it may too.
 var mayImport = map[string][]string{
-	"main":       {"cli"},
+	"main":       {"internal"},
+	"internal":   {"cli"},
 	"cli":        {"serve", "profiles"},
 	"serve":      {"proxy", "github", "hosts"},
 	"profiles":   {"github", "hosts"},

@@ -11,21 +11,10 @@ import (
 	"runtime/debug"
 	"syscall"
 
-	"github.com/berth/berth/apps"
-	"github.com/berth/berth/apps/desktop"
-	"github.com/berth/berth/apps/explorer"
 	"github.com/berth/berth/cli"
-	"github.com/berth/berth/command"
 	"github.com/berth/berth/db"
-	"github.com/berth/berth/github"
 	"github.com/berth/berth/home"
-	"github.com/berth/berth/hosts"
-	"github.com/berth/berth/profiles"
-	"github.com/berth/berth/proxy"
-	"github.com/berth/berth/proxy/viewer"
-	"github.com/berth/berth/repos"
-	"github.com/berth/berth/serve"
-	"github.com/berth/berth/serve/dashboard"
+	"github.com/berth/berth/internal/wiring"
 )
 
 func main() { os.Exit(run()) }
@@ -37,7 +26,7 @@ func run() int {
 		return shell.Fail(err, false)
 	}
 	store := db.New(dir.Database())
-	wire(shell, dir, store)
+	wiring.Wire(shell, dir, store)
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
@@ -47,31 +36,6 @@ func run() int {
 		return shell.Fail(become(shell.Successor), false)
 	}
 	return status
-}
-
-// wire gives the shell every feature.
-func wire(shell *cli.Shell, dir home.Dir, store *db.DB) {
-	shell.Registry = command.NewRegistry(store, func(ctx context.Context) error { return serve.Reload(ctx, dir) })
-	shell.Apps = apps.New(dir, store)
-	shell.Server = serve.New(dir, store, shell.Registry, shell.Version)
-	shell.Registry.Add(shell.Apps.Commands()...)
-	shell.Registry.Add(dashboard.Command(store, shell.Server.Start))
-	shell.Registry.Add(proxy.New(dir, store, shell.Apps, shell.Server.Start).Commands()...)
-	desktops := desktop.New(dir, store, shell.Apps)
-	shell.Server.Desktops = desktops
-	shell.Registry.Add(desktops.Commands()...)
-	shell.Registry.Add(viewer.New(store, desktops, shell.Server.Start).Commands()...)
-	shell.Registry.Add(explorer.New(dir, store, shell.Apps).Commands()...)
-	repositories := repos.New(dir, store, shell.Apps)
-	shell.Server.Background = append(shell.Server.Background, repositories.RunTimers)
-	shell.Registry.Add(repositories.Commands()...)
-	forge := github.New(dir, store, repositories)
-	repositories.Accounts = forge.Accounts.Lookup()
-	shell.Registry.Add(forge.Commands()...)
-	shell.Registry.AddSource(forge.Source())
-	shell.Registry.Add(hosts.New(store, repositories).Commands()...)
-	shell.Registry.Add(profiles.New(store).Commands()...)
-	shell.Registry.Add(shell.Server.Commands()...)
 }
 
 // become returns only if the program cannot be run.

@@ -14,6 +14,7 @@ import (
 	"github.com/berth/berth/db"
 	"github.com/berth/berth/home"
 	"github.com/berth/berth/internal/berthtest"
+	"github.com/berth/berth/internal/wiring"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/commands.md")
@@ -48,7 +49,7 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 func registry(t *testing.T) *command.Registry {
 	var shell cli.Shell
 	dir := home.Dir(t.TempDir())
-	wire(&shell, dir, db.New(dir.Database()))
+	wiring.Wire(&shell, dir, db.New(dir.Database()))
 	return shell.Registry
 }
 
