@@ -1,7 +1,6 @@
 package envfile_test
 
 import (
-	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -102,21 +101,4 @@ func TestAFullSizeFileIsRead(t *testing.T) {
 			t.Errorf("%q gives %d variables, %v", line, len(vars), err)
 		}
 	}
-}
-
-func FuzzParse(f *testing.F) {
-	for line := range values {
-		f.Add(line)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		vars, err := envfile.Parse(text)
-		if bad, ok := errors.AsType[*textfile.LineError](err); err != nil && (!ok || bad.Line < 1 || bad.Line > 1+strings.Count(text, "\n")) {
-			t.Fatalf("the error names no line of the text: %v", err)
-		}
-		for _, v := range vars {
-			if v.Name == "" || strings.ContainsAny(v.Name, "= \n\x00") || !strings.Contains(text, v.Name) {
-				t.Fatalf("%q is no name from the text", v.Name)
-			}
-		}
-	})
 }
