@@ -52,6 +52,9 @@ type Caller struct {
 	// OnProgress, if set, is told what long work is doing. It is never called
 	// concurrently, nor after the call has returned.
 	OnProgress func(message string)
+	// OnHandled, if set, is told how long the handler alone took. For a write that
+	// outlasts the caller's patience, that is after the call has returned.
+	OnHandled func(took time.Duration)
 	// Admit, if set, holds a write until it may run.
 	Admit func(context.Context) (release func(), err error)
 }

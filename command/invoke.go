@@ -25,7 +25,7 @@ func (r *Registry) Invoke(ctx context.Context, caller Caller, name string, args 
 		return nil, scrubError(shapes, failure)
 	}
 	if c.Risk == Read {
-		data, failure := call.reply(c.run(ctx, call, args))
+		data, failure := call.reply(c.handle(ctx, call, args))
 		if call.wrote {
 			r.record(ctx, c, call, args, failure)
 		}
@@ -52,6 +52,15 @@ func (r *Registry) Invoke(ctx context.Context, caller Caller, name string, args 
 	return write()
 }
 
+func (c *Command) handle(ctx context.Context, call *Call, args json.RawMessage) (any, error) {
+	began := time.Now()
+	result, err := c.run(ctx, call, args)
+	if call.OnHandled != nil {
+		call.OnHandled(time.Since(began))
+	}
+	return result, err
+}
+
 func (r *Registry) write(ctx context.Context, c *Command, call *Call, args json.RawMessage) (json.RawMessage, *Error) {
 	if call.Remote {
 		ctx = context.WithoutCancel(ctx) // A dropped connection must not leave a write half done.
@@ -61,7 +70,7 @@ func (r *Registry) write(ctx context.Context, c *Command, call *Call, args json.
 	var opening sync.WaitGroup
 	defer opening.Wait()
 	opening.Go(func() { _ = r.store.Open(ctx) }) // Whoever needs it meets the error again.
-	result, err := c.run(ctx, call, args)
+	result, err := c.handle(ctx, call, args)
 	if c.Reloads { // A write that failed or was interrupted may have done part of its work.
 		err = cmp.Or(err, r.reload(context.WithoutCancel(ctx)))
 	}

@@ -3,6 +3,7 @@ package serve_test
 import (
 	"io"
 	"net/http"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -169,5 +170,24 @@ func TestHangingUpCancelsAWaitButNotAWrite(t *testing.T) {
 			f.release()
 			f.await("the write finishes", &f.finished, 1)
 		})
+	}
+}
+
+func TestRepliesGiveTheHandlersTime(t *testing.T) {
+	f := started(t)
+	timing := regexp.MustCompile(`^handler;dur=\d+\.\d{3}$`)
+	for _, request := range []struct {
+		route, body string
+		handled     bool
+	}{
+		{"GET /api/notes/a", "", true},
+		{"POST /api/v1/command/tag", "{}", true},
+		{"POST /api/v1/command/fail", `{"name": "conflict"}`, true},
+		{"POST /mcp", `{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "echo"}}`, true},
+		{"POST /api/v1/command/echo", `{"unknown": 1}`, false},
+	} {
+		if got := f.do(request.route, request.body).header.Get("Server-Timing"); timing.MatchString(got) != request.handled {
+			t.Errorf("%s %s: Server-Timing is %q", request.route, request.body, got)
+		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"mime"
 	"net/http"
@@ -25,6 +26,7 @@ type Request struct {
 
 	gate  *Gate
 	grant *grant
+	reply http.Header
 }
 
 // Invoke calls a command. The error is a *command.Error, or what Interrupted returns.
@@ -34,7 +36,7 @@ func (r *Request) Invoke(c *command.Command, args json.RawMessage) (json.RawMess
 	if err := r.Interrupted(); err != nil {
 		return nil, err
 	}
-	data, failure := r.gate.registry.Invoke(r.Context(), r.Caller, c.Name, args)
+	data, failure := r.timed(c.Name, args)
 	if failure == nil {
 		return data, nil
 	}
@@ -43,6 +45,21 @@ func (r *Request) Invoke(c *command.Command, args json.RawMessage) (json.RawMess
 		return nil, err
 	}
 	return nil, failure
+}
+
+// timed calls a command, and puts its handler's time in the reply's header.
+func (r *Request) timed(name string, args json.RawMessage) (json.RawMessage, *command.Error) {
+	caller, handled := r.Caller, make(chan time.Duration, 1)
+	if caller.OnProgress == nil { // Progress sends the header early.
+		caller.OnHandled = func(took time.Duration) { handled <- took }
+	}
+	data, failure := r.gate.registry.Invoke(r.Context(), caller, name, args)
+	select {
+	case took := <-handled:
+		r.reply.Set("Server-Timing", fmt.Sprintf("handler;dur=%.3f", took.Seconds()*1000))
+	default: // The handler did not run, or has not ended.
+	}
+	return data, failure
 }
 
 // Follow hands emit each item that a command follows, until the request ends.

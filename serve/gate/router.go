@@ -108,7 +108,7 @@ func (t *Router) guard(w http.ResponseWriter, r *http.Request, handler Handler) 
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	defer context.AfterFunc(grant.ctx, cancel)()
-	return handler(w, &Request{Request: r.WithContext(ctx), JSON: body, Caller: caller, gate: t.gate, grant: grant})
+	return handler(w, &Request{Request: r.WithContext(ctx), JSON: body, Caller: caller, gate: t.gate, grant: grant, reply: w.Header()})
 }
 
 func (t *Router) noRoute(w http.ResponseWriter, r *Request) error {
