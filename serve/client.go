@@ -29,6 +29,8 @@ type Status struct {
 	PID     int    `json:"pid,omitempty"`
 	Profile string `json:"profile,omitempty"`
 	Release string `json:"release,omitempty"`
+	// Goroutines shows whether the server leaks. Only "serve status" has it.
+	Goroutines int `json:"goroutines,omitempty"`
 	// Remote is nil unless other machines are served.
 	Remote *remote.Status `json:"remote,omitempty"`
 

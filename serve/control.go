@@ -2,6 +2,7 @@ package serve
 
 import (
 	"context"
+	"runtime"
 	"time"
 
 	"github.com/berth/berth/command"
@@ -48,7 +49,9 @@ func (s *server) control(ctx context.Context, conn *daemon.Conn) {
 			reply.Error = command.AsError(err)
 		}
 	}
-	reply.Status = s.current()
+	if reply.Status = s.current(); q.Verb == askStatus {
+		reply.Status.Goroutines = runtime.NumGoroutine()
+	}
 	switch {
 	case q.Verb == askStop:
 		s.stop()

@@ -107,7 +107,10 @@ func (f *fixture) operate(name string) json.RawMessage {
 }
 
 func (f *fixture) status() serve.Status {
-	return decode[serve.Status](f, string(f.operate("get_server_status")))
+	status := decode[serve.Status](f, string(f.operate("get_server_status")))
+	equal(f, status.Goroutines > 0, status.Running)
+	status.Goroutines = 0 // So that two statuses can be compared.
+	return status
 }
 
 func (f *fixture) await(what string, counter *atomic.Int32, want int32) {
