@@ -20,6 +20,7 @@ const (
 type Service struct {
 	home  home.Dir
 	store *db.DB
+	lines supervisor.Lines
 }
 
 // New returns the service for a state folder.
@@ -39,13 +40,14 @@ func (s *Service) Commands() []*command.Command {
 // Supervise is the life of a workspace's supervisor process.
 func (s *Service) Supervise(workspaceID string) error { return supervisor.Run(s.home, workspaceID) }
 
-func (s *Service) client(workspaceID string) supervisor.Client {
-	return supervisor.Client{Home: s.home, Store: s.store, WorkspaceID: workspaceID}
+// Supervisor is the way to a workspace's supervisor.
+func (s *Service) Supervisor(workspaceID string) supervisor.Client {
+	return supervisor.Client{Home: s.home, Store: s.store, WorkspaceID: workspaceID, Lines: &s.lines}
 }
 
 // reportingClient is a client that tells the caller what it waits for.
 func (s *Service) reportingClient(call *command.Call, workspaceID string) supervisor.Client {
-	client := s.client(workspaceID)
+	client := s.Supervisor(workspaceID)
 	if call.OnProgress != nil {
 		client.OnProgress = call.Progress
 	}

@@ -49,7 +49,7 @@ func (s *Service) diagnose(ctx context.Context, call *command.Call, target Targe
 	if err != nil {
 		return Diagnosis{}, err
 	}
-	snapshot, err := s.client(place.ID).Inspect(ctx)
+	snapshot, err := s.Supervisor(place.ID).Inspect(ctx)
 	if err != nil && !errors.Is(err, db.ErrNotFound) {
 		return Diagnosis{}, err
 	}

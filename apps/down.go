@@ -68,7 +68,7 @@ func (s *Service) down(ctx context.Context, call *command.Call, in downInput) (W
 }
 
 func (s *Service) stop(ctx context.Context, place Place, apps []string) (Workspace, error) {
-	snapshot, err := s.client(place.ID).Down(ctx, apps)
+	snapshot, err := s.Supervisor(place.ID).Down(ctx, apps)
 	switch {
 	case errors.Is(err, db.ErrNotFound), err == nil && len(snapshot.Applications) == 0: // It was never started.
 		return s.Status(ctx, place)
@@ -78,7 +78,7 @@ func (s *Service) stop(ctx context.Context, place Place, apps []string) (Workspa
 		return Workspace{}, command.Errorf(command.CommandFailed, "%s", blame(*snapshot.Culprit)).WithHint("end it by hand, then run berth down")
 	}
 	w := workspaceOf(snapshot)
-	if s.client(place.ID).Unswept() {
+	if s.Supervisor(place.ID).Unswept() {
 		w.Warnings = []Warning{{"the Docker engine did not answer, and may still hold its containers", "run berth down again once it does"}}
 	}
 	return w, nil
@@ -95,7 +95,7 @@ func (s *Service) downAll(ctx context.Context, _ *command.Call, _ struct{}) ([]W
 	for i, before := range all {
 		stops.Go(func() error {
 			after, err := s.stop(ctx, Place{before.ID, before.WorktreePath}, nil)
-			if before.State != Stopped || s.client(before.ID).Unswept() {
+			if before.State != Stopped || s.Supervisor(before.ID).Unswept() {
 				stopped[i] = after
 			}
 			return err

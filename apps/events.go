@@ -86,7 +86,7 @@ func (s *Service) eventFilter(ctx context.Context, call *command.Call, in events
 		return filter, err
 	}
 	filter.WorkspaceID = place.ID
-	s.client(place.ID).Save(ctx)
+	s.Supervisor(place.ID).Save(ctx)
 	if in.Application == "" {
 		return filter, nil
 	}

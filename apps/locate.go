@@ -65,7 +65,7 @@ func (s *Service) placeAround(ctx context.Context, path string) (Place, error) {
 		folders = foldersUp(start)
 		for _, dir := range folders {
 			// A branch switch can take the manifest from under a running stack.
-			if place := placeAt(dir); hasManifest(dir) || s.client(place.ID).Running() {
+			if place := placeAt(dir); hasManifest(dir) || s.Supervisor(place.ID).Running() {
 				return place, nil
 			}
 		}

@@ -53,7 +53,7 @@ func (s *Service) metrics(ctx context.Context, call *command.Call, in metricsInp
 // sampled reads the apps' newest samples, once each that is up has had its first.
 func (s *Service) sampled(ctx context.Context, workspaceID string, apps []supervisor.Application, newest int) (_ []metrics.App, err error) {
 	if slices.ContainsFunc(apps, func(app supervisor.Application) bool { return app.State.Up() }) {
-		s.client(workspaceID).AwaitSamples(ctx, Workspace{Applications: apps}.names())
+		s.Supervisor(workspaceID).AwaitSamples(ctx, Workspace{Applications: apps}.names())
 	}
 	found := make([]metrics.App, len(apps))
 	for i, app := range apps {

@@ -94,7 +94,7 @@ func (s *Service) Remove(ctx context.Context, call *command.Call, place Place, v
 	if _, err := s.stop(ctx, place, nil); err != nil {
 		return Removed{}, err
 	}
-	if _, noClient := s.engine(call, stored); noClient == nil && s.client(place.ID).Unswept() {
+	if _, noClient := s.engine(call, stored); noClient == nil && s.Supervisor(place.ID).Unswept() {
 		return Removed{}, command.Errorf(command.Unavailable, "the Docker engine did not answer, and may still hold containers of %s", stored.Name).
 			WithHint("start the engine, and run the command again")
 	}
@@ -112,7 +112,7 @@ func (s *Service) Remove(ctx context.Context, call *command.Call, place Place, v
 }
 
 func (s *Service) settleVolumes(ctx context.Context, call *command.Call, w db.Workspace, remove bool, result *Removed) error {
-	if used, err := s.client(w.ID).UsedContainers(ctx); !used || err != nil {
+	if used, err := s.Supervisor(w.ID).UsedContainers(ctx); !used || err != nil {
 		return err
 	}
 	engine, err := s.engine(call, w)

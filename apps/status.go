@@ -7,11 +7,17 @@ import (
 	"reflect"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/berth/berth/command"
 )
 
-// watchInterval is how often a follower looks for changes.
-const watchInterval = 100 * time.Millisecond
+const (
+	// watchInterval is how often a follower looks for changes.
+	watchInterval = 100 * time.Millisecond
+	// askedAtOnce is how many supervisors a list waits for at a time.
+	askedAtOnce = 8
+)
 
 // Change is a workspace as a change left it.
 type Change struct {
@@ -67,12 +73,15 @@ func (s *Service) List(ctx context.Context) ([]Workspace, error) {
 		return nil, err
 	}
 	all := make([]Workspace, len(stored))
+	var questions errgroup.Group
+	questions.SetLimit(askedAtOnce)
 	for i, w := range stored {
-		if all[i], err = s.Status(ctx, Place{w.ID, w.Path}); err != nil {
-			return nil, err
-		}
+		questions.Go(func() (err error) {
+			all[i], err = s.Status(ctx, Place{w.ID, w.Path})
+			return err
+		})
 	}
-	return all, nil
+	return all, questions.Wait()
 }
 
 // followChanges emits every workspace, and then each one that changes.
@@ -106,7 +115,7 @@ func (s *Service) changeMark(ctx context.Context) (string, error) {
 	stored, err := s.store.Workspaces(ctx)
 	mark := fmt.Append(nil, lastEvent)
 	for _, w := range stored {
-		mark = fmt.Append(mark, w.ID, s.client(w.ID).Running())
+		mark = fmt.Append(mark, w.ID, s.Supervisor(w.ID).Running())
 	}
 	return string(mark), err
 }

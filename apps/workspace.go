@@ -66,7 +66,7 @@ func (w Workspace) names() []string {
 
 // Status returns a workspace as it is now.
 func (s *Service) Status(ctx context.Context, place Place) (Workspace, error) {
-	snapshot, err := s.client(place.ID).Status(ctx)
+	snapshot, err := s.Supervisor(place.ID).Status(ctx)
 	if err != nil && !errors.Is(err, db.ErrNotFound) {
 		return Workspace{}, err
 	}

@@ -60,7 +60,7 @@ func (s *Service) Within(ctx context.Context, dir string) (places []Place, _ err
 }
 
 // Runs reports whether any of a workspace's apps is alive.
-func (s *Service) Runs(place Place) bool { return s.client(place.ID).Running() }
+func (s *Service) Runs(place Place) bool { return s.Supervisor(place.ID).Running() }
 
 // Show lays out a workspace.
 func Show(v *command.View, w Workspace) { showWorkspace(v, w) }

@@ -26,12 +26,17 @@ type Conn struct {
 }
 
 func newConn(ctx context.Context, socket *net.UnixConn) *Conn {
-	return &Conn{
-		ctx:     ctx,
-		socket:  socket,
-		decoder: json.NewDecoder(socket),
-		unwatch: context.AfterFunc(ctx, func() { socket.Close() }),
-	}
+	c := &Conn{socket: socket, decoder: json.NewDecoder(socket)}
+	c.Resume(ctx)
+	return c
+}
+
+// Suspend lets the connection outlive its context, and reports whether it is still open.
+func (c *Conn) Suspend() bool { return c.unwatch() }
+
+// Resume has a suspended connection end with another context.
+func (c *Conn) Resume(ctx context.Context) {
+	c.ctx, c.unwatch = ctx, context.AfterFunc(ctx, func() { c.socket.Close() })
 }
 
 // Send writes one message.

@@ -7,8 +7,6 @@ package desktop
 import (
 	"github.com/berth/berth/apps"
 	"github.com/berth/berth/command"
-	"github.com/berth/berth/db"
-	"github.com/berth/berth/home"
 )
 
 // Route is the stem of the resource routes.
@@ -16,15 +14,13 @@ const Route = "/api/desktop-applications/{workspaceId}/{application}"
 
 // Service holds what the commands need.
 type Service struct {
-	home  home.Dir
-	store *db.DB
 	apps  *apps.Service
 	links links
 }
 
-// New returns the service for a state folder.
-func New(dir home.Dir, store *db.DB, workspaces *apps.Service) *Service {
-	return &Service{home: dir, store: store, apps: workspaces, links: links{byApp: map[linkKey]link{}}}
+// New returns the service for these workspaces.
+func New(workspaces *apps.Service) *Service {
+	return &Service{apps: workspaces, links: links{byApp: map[linkKey]link{}}}
 }
 
 // Commands lists the commands, in the order in which help shows them.

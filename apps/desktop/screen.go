@@ -57,7 +57,7 @@ func (s *Service) ScreenOf(ctx context.Context, call *command.Call, target Targe
 
 // Screen returns an app's screen as it is now, whether or not the app runs.
 func (s *Service) Screen(ctx context.Context, place apps.Place, application string) (Screen, error) {
-	snapshot, err := supervisor.Client{Home: s.home, Store: s.store, WorkspaceID: place.ID}.Status(ctx)
+	snapshot, err := s.apps.Supervisor(place.ID).Status(ctx)
 	if err != nil && !errors.Is(err, db.ErrNotFound) {
 		return Screen{}, err
 	}

@@ -13,7 +13,6 @@ import (
 
 	"github.com/berth/berth/apps"
 	"github.com/berth/berth/command"
-	"github.com/berth/berth/db"
 	"github.com/berth/berth/home"
 )
 
@@ -25,14 +24,13 @@ const (
 
 // Service holds what the commands need.
 type Service struct {
-	home  home.Dir
-	store *db.DB
-	apps  *apps.Service
+	home home.Dir
+	apps *apps.Service
 }
 
 // New returns the service for a state folder.
-func New(dir home.Dir, store *db.DB, workspaces *apps.Service) *Service {
-	return &Service{home: dir, store: store, apps: workspaces}
+func New(dir home.Dir, workspaces *apps.Service) *Service {
+	return &Service{home: dir, apps: workspaces}
 }
 
 // Commands lists the commands, in the order in which help shows them.

@@ -62,7 +62,7 @@ func (s *Service) locate(ctx context.Context, call *command.Call, in appInput) (
 		call.Conceal(secret)
 	}
 	found := &site{
-		supervisor: supervisor.Client{Home: s.home, Store: s.store, WorkspaceID: place.ID},
+		supervisor: s.apps.Supervisor(place.ID),
 		name:       app.Name, generation: app.Generation, port: app.AllocatedPorts[tcp],
 		variables: plan.Own, folder: s.home.Supervisor(place.ID),
 	}

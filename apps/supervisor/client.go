@@ -30,6 +30,7 @@ type Client struct {
 	Home        home.Dir
 	Store       *db.DB
 	WorkspaceID string
+	Lines       *Lines
 	// OnProgress, if set, is told what a start or a wait is waiting for.
 	OnProgress func(message string)
 }
@@ -131,13 +132,23 @@ func (c Client) ensure(ctx context.Context) (*daemon.Conn, error) {
 func (c Client) call(ctx context.Context, req request, patience time.Duration, connect func(context.Context) (*daemon.Conn, error)) (Snapshot, error) {
 	req.Progress = c.OnProgress != nil
 	for tries := 1; ; tries++ {
-		conn, err := connect(ctx)
-		if err != nil {
-			return Snapshot{}, err
+		var conn *daemon.Conn
+		var err error
+		if req.Verb == verbStatus {
+			conn = c.Lines.take(ctx, c.WorkspaceID)
+		}
+		if conn == nil {
+			if conn, err = connect(ctx); err != nil {
+				return Snapshot{}, err
+			}
 		}
 		var first reply
 		if err = conn.Send(req); err == nil {
 			err = conn.ReceiveWithin(patience, &first)
+		}
+		if err == nil && req.Verb == verbStatus && first.Snapshot != nil {
+			c.Lines.keep(c.WorkspaceID, conn)
+			return *first.Snapshot, nil
 		}
 		if err == nil {
 			return c.finish(conn, first)

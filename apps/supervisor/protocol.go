@@ -7,7 +7,8 @@ import (
 )
 
 // A connection carries one request, and replies until one has a snapshot or an
-// error. A supervisor outlives upgrades, so these messages only ever gain members.
+// error. After a status it may carry further ones. A supervisor outlives
+// upgrades, so these messages only ever gain members.
 
 // startVersion rises whenever an older supervisor would misread a Start.
 const startVersion = 1

@@ -13,6 +13,17 @@ import (
 
 // serve answers one connection. alive ends when the supervisor begins to exit.
 func (s *supervisor) serve(alive context.Context, conn *daemon.Conn) {
+	if s.answerFirst(alive, conn) != verbStatus {
+		return
+	}
+	// From here on it is one of a client's Lines, which keeps no supervisor alive.
+	defer context.AfterFunc(alive, conn.Close)()
+	for conn.Receive(new(request)) == nil {
+		_ = conn.Send(s.snapshot(nil)) // The next read fails too.
+	}
+}
+
+func (s *supervisor) answerFirst(alive context.Context, conn *daemon.Conn) (asked verb) {
 	s.locked(func() { s.clients++ })
 	defer s.locked(func() {
 		s.clients--
@@ -22,7 +33,7 @@ func (s *supervisor) serve(alive context.Context, conn *daemon.Conn) {
 	var req request
 	keep := context.AfterFunc(alive, conn.Close)
 	if err := conn.ReceiveWithin(startPatience, &req); !keep() || err != nil {
-		return
+		return ""
 	}
 	var answer reply
 	switch req.Verb {
@@ -35,7 +46,7 @@ func (s *supervisor) serve(alive context.Context, conn *daemon.Conn) {
 		answer = s.awaitReady(conn, req, s.awaited(req.Apps), isHealthy)
 	case verbUp:
 		if !s.admitStart() {
-			return // The client tries again, with the next supervisor.
+			return "" // The client tries again, with the next supervisor.
 		}
 		_ = conn.Send(reply{})
 		answer = s.up(conn, req)
@@ -53,6 +64,7 @@ func (s *supervisor) serve(alive context.Context, conn *daemon.Conn) {
 		answer = outdated()
 	}
 	_ = conn.Send(answer)
+	return req.Verb
 }
 
 func (s *supervisor) locked(do func()) {

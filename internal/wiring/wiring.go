@@ -29,11 +29,11 @@ func Wire(shell *cli.Shell, dir home.Dir, store *db.DB) {
 	shell.Registry.Add(shell.Apps.Commands()...)
 	shell.Registry.Add(dashboard.Command(store, shell.Server.Start))
 	shell.Registry.Add(proxy.New(dir, store, shell.Apps, shell.Server.Start).Commands()...)
-	desktops := desktop.New(dir, store, shell.Apps)
+	desktops := desktop.New(shell.Apps)
 	shell.Server.Desktops = desktops
 	shell.Registry.Add(desktops.Commands()...)
 	shell.Registry.Add(viewer.New(store, desktops, shell.Server.Start).Commands()...)
-	shell.Registry.Add(explorer.New(dir, store, shell.Apps).Commands()...)
+	shell.Registry.Add(explorer.New(dir, shell.Apps).Commands()...)
 	repositories := repos.New(dir, store, shell.Apps)
 	shell.Server.Background = append(shell.Server.Background, repositories.RunTimers)
 	shell.Registry.Add(repositories.Commands()...)
