@@ -5,6 +5,7 @@ package gitdir
 
 import (
 	"bufio"
+	"bytes"
 	"os"
 	"path/filepath"
 	"strings"
@@ -92,9 +93,11 @@ func (c Checkout) packed(ref string) string {
 		return ""
 	}
 	defer file.Close()
-	for lines := bufio.NewScanner(file); lines.Scan(); {
-		if commit, name, _ := strings.Cut(lines.Text(), " "); name == ref {
-			return asCommit(commit)
+	lines, ending := bufio.NewScanner(file), []byte(" "+ref)
+	lines.Buffer(make([]byte, 32<<10), bufio.MaxScanTokenSize)
+	for lines.Scan() {
+		if commit, found := bytes.CutSuffix(lines.Bytes(), ending); found {
+			return asCommit(string(commit))
 		}
 	}
 	return ""

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"syscall"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -41,7 +42,7 @@ func read(path string) (string, error) {
 	} else if !info.Mode().IsRegular() {
 		return "", errors.New("it is not a regular file") // Opening a pipe would block.
 	}
-	file, err := os.Open(path)
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // The flag spares four system calls.
 	if err != nil {
 		return "", err
 	}
