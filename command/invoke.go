@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"math"
 	"sync"
 	"time"
 
@@ -64,12 +63,13 @@ func (c *Command) handle(ctx context.Context, call *Call, args json.RawMessage) 
 func (r *Registry) write(ctx context.Context, c *Command, call *Call, args json.RawMessage) (json.RawMessage, *Error) {
 	if call.Remote {
 		ctx = context.WithoutCancel(ctx) // A dropped connection must not leave a write half done.
+	} else {
+		// The record needs the database. Opening it beside the work also spares a
+		// supervisor that exits meanwhile the checkpoint of the last connection.
+		var opening sync.WaitGroup
+		defer opening.Wait()
+		opening.Go(func() { _ = r.store.Open(ctx) }) // Whoever needs it meets the error again.
 	}
-	// The record needs the database. Opening it beside the work also spares a
-	// supervisor that exits meanwhile the checkpoint of the last connection.
-	var opening sync.WaitGroup
-	defer opening.Wait()
-	opening.Go(func() { _ = r.store.Open(ctx) }) // Whoever needs it meets the error again.
 	result, err := c.handle(ctx, call, args)
 	if c.Reloads { // A write that failed or was interrupted may have done part of its work.
 		err = cmp.Or(err, r.reload(context.WithoutCancel(ctx)))
@@ -113,51 +113,6 @@ func (r *Registry) accept(ctx context.Context, caller Caller, name string, raw j
 		failure = r.checkProfile(ctx, caller.Profile)
 	}
 	return c, &Call{Caller: caller, Command: &c.Spec, began: time.Now()}, args, failure
-}
-
-func (c *Command) schemaFor(caller Caller) *inputSchema {
-	if caller.Operator {
-		return c.operatorSchema()
-	}
-	return c.agentSchema()
-}
-
-func (c *Command) check(caller Caller, raw json.RawMessage) (json.RawMessage, *Error) {
-	args, failure := screen(raw)
-	if failure != nil {
-		return nil, failure
-	}
-	schema := c.schemaFor(caller)
-	// An agent may have moved on since its bridge started, so a remote write
-	// never falls back on the folder.
-	if caller.Dir != "" && (c.Risk == Read || !caller.Remote) {
-		for _, p := range schema.params {
-			if _, given := args[p.Name]; p.Here && !given {
-				args[p.Name] = caller.Dir
-				raw = withMember(raw, p.Name, caller.Dir)
-			}
-		}
-	}
-	for _, p := range schema.params {
-		// JSON Schema takes 200.0 for an integer, as some clients send it; Go does not.
-		if number, ok := args[p.Name].(float64); ok && p.Type == Integer && math.Abs(number) < 1<<53 {
-			raw = withMember(raw, p.Name, number)
-		}
-	}
-	if len(args) == 0 {
-		raw = json.RawMessage("{}")
-	}
-	return raw, schema.validate(args)
-}
-
-// withMember sets a member of a screened object without passing the others through float64.
-func withMember(object json.RawMessage, name string, value any) json.RawMessage {
-	var members map[string]json.RawMessage
-	if json.Unmarshal(object, &members) != nil || members == nil {
-		members = map[string]json.RawMessage{}
-	}
-	members[name] = must(Encode(value))
-	return must(Encode(members))
 }
 
 func (r *Registry) checkProfile(ctx context.Context, name string) *Error {
@@ -212,36 +167,6 @@ func scrubError(scrubber redact.Scrubber, err error) *Error {
 		failure.Excerpt = append(failure.Excerpt, scrubber.Text(line))
 	}
 	return &failure
-}
-
-// recordable leaves out the arguments that are private.
-func (in *inputSchema) recordable(args json.RawMessage) json.RawMessage {
-	for _, p := range in.params {
-		if p.private {
-			args = withMember(args, p.Name, "(not recorded)")
-		}
-	}
-	return args
-}
-
-func (r *Registry) record(ctx context.Context, c *Command, call *Call, args json.RawMessage, failure *Error) {
-	event := db.Event{
-		Time:        call.began,
-		WorkspaceID: call.workspaceID,
-		Kind:        db.CommandEvent,
-		Source:      "agent",
-		Action:      call.Command.Name,
-		Outcome:     "ok",
-		Details:     string(call.scrubber().JSON(c.schemaFor(call.Caller).recordable(args))),
-	}
-	if call.Operator {
-		event.Source = "operator"
-	}
-	if failure != nil {
-		event.Outcome = string(failure.Code)
-	}
-	// The write has happened. A full disk must not turn it into a failure.
-	_ = r.store.Record(context.WithoutCancel(ctx), event)
 }
 
 // Encode is json.Marshal, leaving <, > and & as people wrote them.

@@ -1,7 +1,6 @@
 package command
 
 import (
-	"encoding/base64"
 	"encoding/json"
 	"reflect"
 )
@@ -42,5 +41,5 @@ func (c *Call) withPicture(result any, data json.RawMessage) json.RawMessage {
 		c.Canvas.PNG = carrier.picture()
 		return data
 	}
-	return withMember(data, pictureMember, base64.StdEncoding.EncodeToString(carrier.picture()))
+	return withMembers(data, map[string]any{pictureMember: carrier.picture()}) // Bytes encode as base64.
 }

@@ -43,13 +43,19 @@ func Fail(w http.ResponseWriter, err error) {
 // Reply replies with value as JSON.
 func Reply(w http.ResponseWriter, value any) error { return reply(w, http.StatusOK, value) }
 
+// ReplyJSON is Reply for what is encoded already, which encoding/json would scan again.
+func ReplyJSON(w http.ResponseWriter, body []byte) { sendJSON(w, http.StatusOK, body) }
+
 func reply(w http.ResponseWriter, status int, value any) error {
 	body, err := command.Encode(value)
-	if err != nil {
-		return err
+	if err == nil {
+		sendJSON(w, status, body)
 	}
+	return err
+}
+
+func sendJSON(w http.ResponseWriter, status int, body []byte) {
 	Send(w, status, "application/json", append(body, '\n'))
-	return nil
 }
 
 // Send replies with a body of any type.

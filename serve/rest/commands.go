@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"slices"
 
 	"github.com/berth/berth/command"
 	"github.com/berth/berth/serve/gate"
@@ -59,11 +60,6 @@ type namedCall struct {
 	Args json.RawMessage `json:"args,omitempty"`
 }
 
-type succeeded struct {
-	OK   bool            `json:"ok"`
-	Data json.RawMessage `json:"data"`
-}
-
 // Mount adds the routes under Prefix.
 func Mount(router *gate.Router, registry *command.Registry, release string) {
 	router.Handle(http.MethodGet, infoPath, func(w http.ResponseWriter, r *gate.Request) error {
@@ -96,7 +92,8 @@ func invoke(w http.ResponseWriter, r *gate.Request, registry *command.Registry, 
 	}
 	data, err := r.Invoke(c, call.Args)
 	if err == nil {
-		return gate.Reply(w, succeeded{OK: true, Data: data})
+		gate.ReplyJSON(w, slices.Concat([]byte(`{"ok":true,"data":`), data, []byte("}")))
+		return nil
 	}
 	failure = command.AsError(err)
 	if _, refused := errors.AsType[*gate.Refusal](err); refused || failure.Code == command.InvalidArguments || failure.Code == command.QueueFull {

@@ -70,7 +70,8 @@ func (s resource) serve(w http.ResponseWriter, r *gate.Request) error {
 		gate.Send(w, http.StatusOK, pngType, r.Caller.Canvas.PNG)
 		return nil
 	}
-	return gate.Reply(w, s.pick(data))
+	gate.ReplyJSON(w, s.pick(data))
+	return nil
 }
 
 // arguments gathers the path, the query and the body. Names that the command

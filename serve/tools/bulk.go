@@ -14,7 +14,7 @@ import (
 )
 
 // bulky is the size from which data is kept from mcp-go.
-const bulky = 4 << 10
+const bulky = 256
 
 // bulkWriter puts a picture or large data into a reply as it is written. mcp-go
 // would scan either three times over, which takes longer than producing it.
