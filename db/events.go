@@ -60,7 +60,11 @@ func (d *DB) Record(ctx context.Context, event Event) error {
 	if err != nil {
 		return err
 	}
-	return d.write(ctx, func(tx *sql.Tx) error { return insertEvents(tx, tx.Stmt(insert), event) })
+	pool, err := d.conn(ctx)
+	if err != nil {
+		return err
+	}
+	return insertEvents(pool, insert, event) // One statement needs no transaction of ours.
 }
 
 const insertEvent = `
@@ -75,11 +79,16 @@ func appendEvents(tx *sql.Tx, events []Event) error {
 	if err != nil {
 		return err
 	}
+	defer insert.Close()
 	return insertEvents(tx, insert, events...)
 }
 
-func insertEvents(tx *sql.Tx, insert *sql.Stmt, events ...Event) error {
-	defer insert.Close()
+// executor is the pool or a transaction.
+type executor interface {
+	Exec(statement string, args ...any) (sql.Result, error)
+}
+
+func insertEvents(in executor, insert *sql.Stmt, events ...Event) error {
 	for _, e := range events {
 		if len(e.Details) > MaxDetailBytes {
 			e.Details = `{"truncated":true}`
@@ -90,7 +99,7 @@ func insertEvents(tx *sql.Tx, insert *sql.Stmt, events ...Event) error {
 		}
 		id, err := result.LastInsertId()
 		if err == nil && id%pruneEvery == 0 {
-			err = pruneLanes(tx, id-pruneEvery)
+			err = pruneLanes(in, id-pruneEvery)
 		}
 		if err != nil {
 			return err
@@ -100,8 +109,8 @@ func insertEvents(tx *sql.Tx, insert *sql.Stmt, events ...Event) error {
 }
 
 // pruneLanes cuts back each lane that has gained an event after the given one.
-func pruneLanes(tx *sql.Tx, after int64) error {
-	_, err := tx.Exec(`
+func pruneLanes(in executor, after int64) error {
+	_, err := in.Exec(`
 		DELETE FROM events WHERE id IN (
 			SELECT old.id FROM (SELECT DISTINCT workspace_id, lane FROM events NOT INDEXED WHERE id > ?) AS grown
 			CROSS JOIN events AS old USING (workspace_id, lane)
