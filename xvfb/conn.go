@@ -35,6 +35,8 @@ type Conn struct {
 	root   xproto.Window
 	atoms  atoms
 	camera camera
+	// children holds the root's, as of the last turn. They seldom change.
+	children atomic.Value
 
 	// Each of these holds a signal once such an event has come.
 	mapped, damaged, ponged chan struct{}

@@ -36,9 +36,9 @@ func (h *Hand) focusForKeys() {
 }
 
 func (h *Hand) stack() ([]Window, error) {
-	tree := h.firstTree
-	if h.firstTree = nil; tree != nil {
-		return h.conn.stackOf(tree)
+	asked := h.firstSurvey
+	if h.firstSurvey = nil; asked != nil {
+		return h.conn.stackOf(asked)
 	}
 	return h.conn.stack()
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 	"syscall"
 	"time"
 
@@ -28,8 +29,8 @@ type Hand struct {
 	capsLock bool
 	focus    xproto.Window
 	layout   layout
-	// firstTree is from the start of the turn, and spares its first step a round trip.
-	firstTree *xproto.QueryTreeReply
+	// firstSurvey is from the start of the turn, and spares its first step two round trips.
+	firstSurvey *survey
 }
 
 // Act lets steps give input while nobody else, in any process, does. No key or
@@ -61,7 +62,7 @@ func (c *Conn) Steer(ctx context.Context, steps func(*Hand)) error {
 
 // takeTurn polls, since a wait for a file lock cannot be cancelled.
 func (c *Conn) takeTurn(ctx context.Context) (*os.File, error) {
-	file, err := os.OpenFile(c.turnFile(), os.O_RDWR, 0)
+	file, err := os.OpenFile(c.turnFile(), os.O_RDWR|syscall.O_NONBLOCK, 0)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, ErrGone
 	} else if err != nil {
@@ -86,6 +87,8 @@ func (c *Conn) takeTurn(ctx context.Context) (*os.File, error) {
 func (h *Hand) learnWhatIsDown() error {
 	defer h.conn.guard()()
 	askedKeys, askedPointer := xproto.QueryKeymap(h.conn.x), xproto.QueryPointer(h.conn.x, h.conn.root)
+	known, _ := h.conn.children.Load().([]xproto.Window)
+	askedWindows := h.conn.survey(known)
 	askedTree, askedFocus := xproto.QueryTree(h.conn.x, h.conn.root), xproto.GetInputFocus(h.conn.x)
 	keymap, err := askedKeys.Reply()
 	if err != nil {
@@ -95,8 +98,12 @@ func (h *Hand) learnWhatIsDown() error {
 	if err != nil {
 		return err
 	}
-	if h.firstTree, err = askedTree.Reply(); err != nil {
+	tree, err := askedTree.Reply()
+	if err != nil {
 		return err
+	}
+	if h.conn.children.Store(tree.Children); slices.Equal(tree.Children, known) {
+		h.firstSurvey = askedWindows
 	}
 	focus, err := askedFocus.Reply()
 	if err != nil {

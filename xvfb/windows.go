@@ -58,20 +58,32 @@ func (c *Conn) stack() ([]Window, error) {
 	if err != nil {
 		return nil, explain(err)
 	}
-	return c.stackOf(tree)
+	asked := c.survey(tree.Children)
+	xproto.NoOperation(c.x) // It sends the questions off.
+	return c.stackOf(asked)
 }
 
-func (c *Conn) stackOf(tree *xproto.QueryTreeReply) (windows []Window, _ error) {
-	defer c.guard()()
-	attributes := make([]xproto.GetWindowAttributesCookie, len(tree.Children))
-	geometries := make([]xproto.GetGeometryCookie, len(tree.Children))
-	for i, id := range tree.Children {
-		attributes[i], geometries[i] = xproto.GetWindowAttributes(c.x, id), xproto.GetGeometry(c.x, xproto.Drawable(id))
+// survey is questions about the root's children, from the bottom one up.
+type survey struct {
+	ids        []xproto.Window
+	attributes []xproto.GetWindowAttributesCookie
+	geometries []xproto.GetGeometryCookie
+}
+
+func (c *Conn) survey(ids []xproto.Window) *survey {
+	s := &survey{ids: ids}
+	for _, id := range ids {
+		s.attributes = append(s.attributes, xproto.GetWindowAttributes(c.x, id))
+		s.geometries = append(s.geometries, xproto.GetGeometry(c.x, xproto.Drawable(id)))
 	}
-	xproto.NoOperation(c.x) // It sends the questions off.
-	for i, id := range slices.Backward(tree.Children) {
-		a, errAttributes := attributes[i].Reply()
-		g, errGeometry := geometries[i].Reply()
+	return s
+}
+
+func (c *Conn) stackOf(asked *survey) (windows []Window, _ error) {
+	defer c.guard()()
+	for i, id := range slices.Backward(asked.ids) {
+		a, errAttributes := asked.attributes[i].Reply()
+		g, errGeometry := asked.geometries[i].Reply()
 		if err := explain(errors.Join(errAttributes, errGeometry)); errors.Is(err, ErrGone) {
 			return nil, err
 		} else if err != nil || a.MapState != xproto.MapStateViewable || a.Class != xproto.WindowClassInputOutput {
