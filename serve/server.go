@@ -29,10 +29,7 @@ const (
 	idlePatience   = 2 * time.Minute
 	// flushPatience is how long the last replies get to leave.
 	flushPatience = time.Second
-	orphanCheck   = 2 * time.Second
-	// gcPercent spends a few megabytes, since a busy proxy would otherwise
-	// collect its small heap dozens of times a second.
-	gcPercent = 400
+	checkInterval = 2 * time.Second
 )
 
 // server is one run of the server.
@@ -155,8 +152,9 @@ func (s *server) run(ctx context.Context, claim *daemon.Claim) error {
 }
 
 func (s *server) awaitStop(ctx context.Context, failed <-chan error) error {
-	check := time.NewTicker(orphanCheck)
+	check := time.NewTicker(checkInterval)
 	defer check.Stop()
+	var memory trimmer
 	for {
 		select {
 		case <-ctx.Done():
@@ -166,6 +164,7 @@ func (s *server) awaitStop(ctx context.Context, failed <-chan error) error {
 		case err := <-failed:
 			return err
 		case <-check.C:
+			memory.look()
 			// Without its control socket, nothing could stop the server.
 			if _, err := os.Stat(s.dir.Server()); errors.Is(err, fs.ErrNotExist) {
 				return errors.New("the state folder was deleted")
