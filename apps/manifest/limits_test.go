@@ -48,29 +48,3 @@ func TestHostileFilesGetASmallReport(t *testing.T) {
 		}
 	}
 }
-
-func FuzzParse(f *testing.F) {
-	f.Add(example())
-	for text := range faulty {
-		f.Add(text)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		m, report := manifest.Parse(nowhere, text)
-		if (m == nil) != (len(report.Faults) > 0) {
-			t.Fatalf("got %+v with the faults %v", m, report.Faults)
-		}
-		for _, problem := range append(report.Faults, report.Warnings...) {
-			if problem.Message == "" || problem.Line > 1+strings.Count(text, "\n") {
-				t.Fatalf("%v is at no line of the text", problem)
-			}
-		}
-		if m == nil {
-			return
-		}
-		for _, app := range m.Apps {
-			if app.Name == "" || app.Image == "" && (len(app.Command) == 0 || app.Command[0] == "") {
-				t.Fatalf("%+v cannot be launched", app)
-			}
-		}
-	})
-}

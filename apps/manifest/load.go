@@ -102,12 +102,15 @@ func syntaxProblem(text string, err error) Problem {
 		return Problem{Message: "is not valid JSON"}
 	}
 	cause, hint := cmp.Or(errors.Unwrap(err), err).Error(), "look for a missing comma, bracket or straight double quote there or just before"
-	// The parser quotes the string, which may be a password.
-	if quoted, ok := strings.CutPrefix(cause, `invalid literal: "`); ok {
+	// The parser quotes the value, which may be a password.
+	switch value, invalid := strings.CutPrefix(cause, "invalid literal: "); {
+	case !invalid:
+	case !strings.HasPrefix(value, `"`):
+		cause = "a word is not in double quotes, and is no number, true, false or null"
+	case strings.Contains(value, "\n"):
 		cause = "a string runs past the end of its line"
-		if !strings.Contains(quoted, "\n") {
-			cause, hint = "a string has a lone backslash or a control character", `write \\ for a backslash, \t for a tab, and / in a path`
-		}
+	default:
+		cause, hint = "a string has a lone backslash or a control character", `write \\ for a backslash, \t for a tab, and / in a path`
 	}
 	return Problem{
 		Line:    min(line, 1+strings.Count(strings.TrimSuffix(text, "\n"), "\n")),

@@ -89,6 +89,7 @@ var faulty = map[string]string{
 	"{\"name\": \"a,\n\"b\": 1}": "a string runs past the end of its line",
 
 	process(`"environment": {"A": "hunter2\d"}`):               "a string has a lone backslash",
+	process(`"environment": {"A": hunter2}`):                   "a word is not in double quotes",
 	process(`"environment": {"A=B": "1"}`):                     "environment.A=B: is not the name of a variable",
 	process(`"environment": {"A": {}}`):                        "environment.A: must be a string, a number or a boolean",
 	process(`"environment": {"A": "\u0000"}`):                  "cannot hold a NUL",
