@@ -24,6 +24,9 @@ type DB struct {
 	pool *sql.DB
 	// statements maps a text to its *sql.Stmt. No text holds a value, so they are few.
 	statements sync.Map
+	// writing lines up this process's writers. Left to SQLite they would poll,
+	// each on a connection that a reader could use.
+	writing sync.Mutex
 }
 
 // New returns the database at path.
@@ -83,6 +86,8 @@ func (d *DB) write(ctx context.Context, fn func(*sql.Tx) error) error {
 	if err != nil {
 		return err
 	}
+	d.writing.Lock()
+	defer d.writing.Unlock()
 	tx, err := pool.BeginTx(ctx, nil)
 	if err != nil {
 		return err
@@ -100,6 +105,8 @@ func (d *DB) exec(ctx context.Context, ifNone error, statement string, args ...a
 	if err != nil {
 		return err
 	}
+	d.writing.Lock()
+	defer d.writing.Unlock()
 	result, err := pool.ExecContext(ctx, statement, args...)
 	return changed(result, err, ifNone)
 }

@@ -64,6 +64,8 @@ func (d *DB) Record(ctx context.Context, event Event) error {
 	if err != nil {
 		return err
 	}
+	d.writing.Lock()
+	defer d.writing.Unlock()
 	return insertEvents(pool, insert, event) // One statement needs no transaction of ours.
 }
 
