@@ -91,6 +91,14 @@ func (c *Call) Confirm(ctx context.Context, question string) (bool, error) {
 	return answer == "y" || answer == "yes", err
 }
 
+// Role names the caller in a record.
+func (c *Caller) Role() string {
+	if c.Operator {
+		return "operator"
+	}
+	return "agent"
+}
+
 // Attended reports whether the operator is there in person, and so may approve.
 func (c *Caller) Attended() bool { return c.Operator && (c.Ask != nil || c.Present) }
 

@@ -22,13 +22,10 @@ func (r *Registry) record(ctx context.Context, c *Command, call *Call, args json
 		Time:        call.began,
 		WorkspaceID: call.workspaceID,
 		Kind:        db.CommandEvent,
-		Source:      "agent",
+		Source:      call.Role(),
 		Action:      call.Command.Name,
 		Outcome:     "ok",
 		Details:     string(call.scrubber().JSON(c.schemaFor(call.Caller).recordable(args))),
-	}
-	if call.Operator {
-		event.Source = "operator"
 	}
 	if failure != nil {
 		event.Outcome = string(failure.Code)

@@ -9,8 +9,6 @@ import (
 	"github.com/berth/berth/serve/tools"
 )
 
-type noArgs struct{}
-
 type stopResult struct {
 	// Stopped is false when the server was not running.
 	Stopped bool `json:"stopped"`
@@ -70,9 +68,9 @@ func showStarted(view *command.View, status Status) {
 	status.Remote.Show(view)
 }
 
-func (s *Service) status(ctx context.Context, call *command.Call, _ noArgs) (Status, error) {
+func (s *Service) status(ctx context.Context, call *command.Call, _ struct{}) (Status, error) {
 	call.Reveal()
-	return ask(ctx, s.dir, askStatus)
+	return s.Status(ctx)
 }
 
 func showStatus(view *command.View, status Status) {
@@ -92,7 +90,7 @@ func showStatus(view *command.View, status Status) {
 	status.Remote.Show(view)
 }
 
-func (s *Service) stop(ctx context.Context, _ *command.Call, _ noArgs) (stopResult, error) {
+func (s *Service) stop(ctx context.Context, _ *command.Call, _ struct{}) (stopResult, error) {
 	before, err := ask(ctx, s.dir, askStop)
 	return stopResult{Stopped: before.Running}, err
 }
@@ -105,7 +103,7 @@ func showStopped(view *command.View, result stopResult) {
 	}
 }
 
-func (s *Service) rotate(ctx context.Context, _ *command.Call, _ noArgs) (rotateResult, error) {
+func (s *Service) rotate(ctx context.Context, _ *command.Call, _ struct{}) (rotateResult, error) {
 	return rotateResult{Rotated: true}, s.store.SetServerToken(ctx, newToken())
 }
 
@@ -114,7 +112,7 @@ func showRotated(view *command.View, _ rotateResult) {
 	view.Line(command.Faint.Of("berth serve status shows the new one while the server runs."))
 }
 
-func (s *Service) info(ctx context.Context, call *command.Call, _ noArgs) (rest.Info, error) {
+func (s *Service) info(ctx context.Context, call *command.Call, _ struct{}) (rest.Info, error) {
 	return rest.Describe(s.registry.Offered(ctx, call.Profile), s.release), nil
 }
 
@@ -130,7 +128,7 @@ func showInfo(view *command.View, info rest.Info) {
 	}
 }
 
-func (s *Service) tools(ctx context.Context, call *command.Call, _ noArgs) ([]tools.Tool, error) {
+func (s *Service) tools(ctx context.Context, call *command.Call, _ struct{}) ([]tools.Tool, error) {
 	call.Reveal() // MCP lists the same text unscrubbed.
 	return tools.List(s.registry.Offered(ctx, call.Profile))
 }

@@ -38,15 +38,11 @@ type Issued struct {
 
 // Issue makes a ticket. It needs no server.
 func Issue(ctx context.Context, store *db.DB, target Target, call *command.Call) (Issued, error) {
-	issuer := "agent"
-	if call.Operator {
-		issuer = "operator"
-	}
 	now := time.Now().UTC().Truncate(time.Millisecond)
 	issued := Issued{ID: strings.ToLower(rand.Text()[:idLength]), Secret: newSecret(), ExpiresAt: now.Add(Life)}
 	hash := hashOf(issued.Secret)
 	return issued, store.AddTicket(ctx, db.Ticket{
-		ID: issued.ID, Hash: hash[:], TicketTarget: target, Issuer: issuer,
+		ID: issued.ID, Hash: hash[:], TicketTarget: target, Issuer: call.Role(),
 		IssuedAt: now.UnixMilli(), ExpiresAt: issued.ExpiresAt.UnixMilli(),
 	})
 }
