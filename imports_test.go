@@ -15,7 +15,8 @@ const module = "github.com/berth/berth"
 // may import, it may too.
 var mayImport = map[string][]string{
 	"main":       {"internal"},
-	"internal":   {"cli"},
+	"internal":   {"cli", "doctor"},
+	"doctor":     {"serve"},
 	"cli":        {"serve", "profiles"},
 	"serve":      {"proxy", "github", "hosts"},
 	"profiles":   {"github", "hosts"},

@@ -10,6 +10,7 @@ import (
 	"context"
 	"encoding/json"
 	"reflect"
+	"slices"
 	"sync"
 )
 
@@ -46,6 +47,17 @@ const (
 
 // Toolsets lists the toolsets.
 func Toolsets() []Toolset { return []Toolset{Orchestration, Browser, Git} }
+
+// ParseToolsets checks the names that a user gave.
+func ParseToolsets(names []string) (toolsets []Toolset, _ error) {
+	for _, name := range names {
+		if !slices.Contains(Toolsets(), Toolset(name)) {
+			return nil, Errorf(InvalidArguments, "no set of tools is named %q", name).WithHint("the sets are orchestration, browser and git")
+		}
+		toolsets = append(toolsets, Toolset(name))
+	}
+	return toolsets, nil
+}
 
 // Spec is what a command says of itself.
 type Spec struct {

@@ -54,6 +54,17 @@ func (d Dir) Running() bool {
 	return errors.Is(err, home.ErrLocked)
 }
 
+// Addressable fails if a socket in the folder, which must exist, could not be named.
+func (d Dir) Addressable() error {
+	path, release, err := shortPath(string(d), ".")
+	if err != nil {
+		return err
+	}
+	defer release()
+	_, err = os.Stat(path)
+	return err
+}
+
 // Dial connects to the daemon, or fails with ErrNotRunning.
 func (d Dir) Dial(ctx context.Context) (*Conn, error) {
 	return d.connect(ctx, func() (*Conn, error) {

@@ -7,6 +7,9 @@ import (
 	"github.com/godbus/dbus/v5"
 )
 
+// BusName is the Secret Service's name on the session bus.
+const BusName = "org.freedesktop.secrets"
+
 // probeKeyring goes before the keyring library, which would run dbus-launch if
 // there were no bus, and open a dialog if the keyring were locked.
 func probeKeyring(ctx context.Context) error {
@@ -20,13 +23,19 @@ func probeKeyring(ctx context.Context) error {
 	if bus.Auth(nil) != nil || bus.Hello() != nil {
 		return errors.New("the D-Bus session does not answer")
 	}
-	var locked bool
-	collection := bus.Object("org.freedesktop.secrets", "/org/freedesktop/secrets/aliases/default")
-	if collection.StoreProperty("org.freedesktop.Secret.Collection.Locked", &locked) != nil {
+	locked, err := KeyringLocked(bus, 0)
+	if err != nil {
 		return errors.New("the D-Bus session has no Secret Service with a default keyring")
 	}
 	if locked {
 		return errLocked
 	}
 	return nil
+}
+
+// KeyringLocked asks whether the default keyring is locked, which opens no dialog.
+func KeyringLocked(bus *dbus.Conn, flags dbus.Flags) (locked bool, _ error) {
+	collection := bus.Object(BusName, "/org/freedesktop/secrets/aliases/default")
+	err := collection.Call("org.freedesktop.DBus.Properties.Get", flags, "org.freedesktop.Secret.Collection", "Locked").Store(&locked)
+	return locked, err
 }

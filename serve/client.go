@@ -44,6 +44,9 @@ func Reload(ctx context.Context, dir home.Dir) error {
 	return err
 }
 
+// Status asks the server how it is, and starts none.
+func (s *Service) Status(ctx context.Context) (Status, error) { return ask(ctx, s.dir, askStatus) }
+
 // Start is Ensure for a command that needs the server. It never asks for the
 // remote listener, not even in place of a server that had one.
 func (s *Service) Start(ctx context.Context, caller command.Caller) error {

@@ -49,17 +49,6 @@ type Options struct {
 	Start func(Program) (Process, error)
 }
 
-// MissingError reports a part of a display that is not installed.
-type MissingError struct {
-	What string
-	// Package is Debian's name for it.
-	Package string
-}
-
-func (e *MissingError) Error() string {
-	return fmt.Sprintf("%s is not installed; it is in the package %s", e.What, e.Package)
-}
-
 // Display is a running X server with its session bus.
 type Display struct {
 	Address
@@ -88,8 +77,8 @@ func (d *Display) start(ctx context.Context, o Options) (err error) {
 	// -noreset it would drop everything whenever its last client left, and -r keeps
 	// a key that is slow to come up from repeating.
 	number := strconv.Itoa(d.Number)
-	d.server, err = startService(o.Start, "xvfb", env, number,
-		"Xvfb", ":"+number, "-displayfd", "1", "-auth", d.authorityFile(), "-nolisten", "tcp", "-noreset", "-nocursor", "-r",
+	d.server, err = startService(o.Start, ServerPart(), env, number,
+		":"+number, "-displayfd", "1", "-auth", d.authorityFile(), "-nolisten", "tcp", "-noreset", "-nocursor", "-r",
 		"-s", "0", "-dpi", "96", "-screen", "0", fmt.Sprintf("%dx%dx24", d.Width, d.Height))
 	if err != nil {
 		return err
@@ -97,8 +86,8 @@ func (d *Display) start(ctx context.Context, o Options) (err error) {
 	// Turning accessibility on must not be saved among the user's own settings. And
 	// AT-SPI notes its address on the root window, which Qt needs, only outside Wayland.
 	busEnv := append(without(env, "WAYLAND_DISPLAY", "GSETTINGS_BACKEND"), "GSETTINGS_BACKEND=memory")
-	d.bus, err = startService(o.Start, "dbus", busEnv, d.sessionBus,
-		"dbus-daemon", "--session", "--nofork", "--nopidfile", "--nosyslog", "--print-address=1", "--address="+d.sessionBus)
+	d.bus, err = startService(o.Start, BusPart(), busEnv, d.sessionBus,
+		"--session", "--nofork", "--nopidfile", "--nosyslog", "--print-address=1", "--address="+d.sessionBus)
 	if err != nil {
 		return err
 	}
@@ -108,7 +97,7 @@ func (d *Display) start(ctx context.Context, o Options) (err error) {
 		}
 	}
 	if d.AccessibilityBus, err = atspi.Enable(ctx, d.sessionBus); errors.Is(err, atspi.ErrNotInstalled) {
-		return &MissingError{"AT-SPI", "at-spi2-core"}
+		return &MissingError{AccessibilityPart()}
 	}
 	return err
 }

@@ -44,17 +44,17 @@ type service struct {
 	remarks []string
 }
 
-func startService(start func(Program) (Process, error), debianPackage string, env []string, readyPrefix string, args ...string) (*service, error) {
+func startService(start func(Program) (Process, error), part Part, env []string, readyPrefix string, args ...string) (*service, error) {
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer writer.Close()
-	s := &service{name: args[0], output: reader, ready: make(chan struct{}), drained: make(chan struct{})}
-	if s.Process, err = start(Program{Args: args, Env: env, Output: writer}); err != nil {
+	s := &service{name: part.Name, output: reader, ready: make(chan struct{}), drained: make(chan struct{})}
+	if s.Process, err = start(Program{Args: append([]string{part.Name}, args...), Env: env, Output: writer}); err != nil {
 		reader.Close()
 		if errors.Is(err, exec.ErrNotFound) {
-			return nil, &MissingError{s.name, debianPackage}
+			return nil, &MissingError{part}
 		}
 		return nil, err
 	}

@@ -110,7 +110,7 @@ func passing(variables []string) (call, error) {
 		switch name, _, _ := strings.Cut(entry, "="); {
 		case fitsEnvFile(name, entry):
 			file.WriteString(entry + "\n")
-		case steersClient(name):
+		case slices.Contains(ClientVariables(), name):
 			return c, failure("its variable %s cannot be passed to a container", name).WithHint("give it a value of one line")
 		default:
 			c.args, c.env = append(c.args, "--env="+name), append(c.env, entry)

@@ -48,12 +48,12 @@ func (c Client) Equal(other Client) bool {
 	return c.Path == other.Path && slices.Equal(c.Env, other.Env)
 }
 
-// steersClient reports whether a variable decides which engine is reached.
-func steersClient(name string) bool {
-	return slices.Contains([]string{
+// ClientVariables names the variables that decide which engine is reached.
+func ClientVariables() []string {
+	return []string{
 		"PATH", "HOME", "XDG_RUNTIME_DIR", "SSH_AUTH_SOCK", "DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG",
 		"DOCKER_API_VERSION", "DOCKER_CERT_PATH", "DOCKER_TLS", "DOCKER_TLS_VERIFY",
-	}, name)
+	}
 }
 
 // Engine is a Docker engine, as far as it concerns one workspace.
@@ -84,7 +84,7 @@ func Open(client Client, dir home.Dir, workspace db.Workspace, run func(*exec.Cm
 func (e *Engine) Client() Client {
 	return Client{Path: e.client.Path, Env: slices.DeleteFunc(slices.Clone(e.client.Env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return !steersClient(name)
+		return !slices.Contains(ClientVariables(), name)
 	})}
 }
 

@@ -105,7 +105,7 @@ func (r *run) openDisplay(configHome string) (*xvfb.Display, error) {
 	}
 	problem := command.Errorf(command.StartFailed, "cannot open its display: %v", err)
 	if missing, ok := errors.AsType[*xvfb.MissingError](err); ok {
-		problem.Hint = "on Debian or Ubuntu, run sudo apt install " + missing.Package
+		problem.Hint = missing.Hint()
 	}
 	return nil, problem
 }

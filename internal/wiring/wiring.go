@@ -10,6 +10,7 @@ import (
 	"github.com/berth/berth/cli"
 	"github.com/berth/berth/command"
 	"github.com/berth/berth/db"
+	"github.com/berth/berth/doctor"
 	"github.com/berth/berth/github"
 	"github.com/berth/berth/home"
 	"github.com/berth/berth/hosts"
@@ -18,6 +19,7 @@ import (
 	"github.com/berth/berth/proxy/viewer"
 	"github.com/berth/berth/repos"
 	"github.com/berth/berth/serve"
+	"github.com/berth/berth/serve/clients"
 	"github.com/berth/berth/serve/dashboard"
 )
 
@@ -44,4 +46,5 @@ func Wire(shell *cli.Shell, dir home.Dir, store *db.DB) {
 	shell.Registry.Add(hosts.New(store, repositories).Commands()...)
 	shell.Registry.Add(profiles.New(store).Commands()...)
 	shell.Registry.Add(shell.Server.Commands()...)
+	shell.Registry.Add(clients.Command(dir), doctor.Command(dir, shell.Server, shell.Version))
 }

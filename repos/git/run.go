@@ -16,6 +16,9 @@ import (
 	"github.com/berth/berth/command"
 )
 
+// OldestRelease is the first git with merge-tree --write-tree, the newest option that berth uses.
+const OldestRelease = "2.38"
+
 // grace is how long git has to remove its lock files before it is killed.
 const grace = 2 * time.Second
 
@@ -123,7 +126,7 @@ func (r Runner) Run(ctx context.Context, args ...string) (string, error) {
 		return pipe.Close()
 	}
 	if err := cmd.Start(); errors.Is(err, exec.ErrNotFound) {
-		return "", command.Errorf(command.PreconditionFailed, "git is not installed").WithHint("install git 2.38 or later")
+		return "", command.Errorf(command.PreconditionFailed, "git is not installed").WithHint("install git %s or later", OldestRelease)
 	} else if err != nil {
 		return "", err
 	}

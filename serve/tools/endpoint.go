@@ -14,6 +14,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/berth/berth/command"
+	"github.com/berth/berth/serve/clients"
 	"github.com/berth/berth/serve/gate"
 )
 
@@ -54,13 +55,25 @@ func exchangeOf(ctx context.Context) *exchange { return ctx.Value(exchangeKey{})
 // Mount adds the MCP routes. Reload must be called before the first request.
 func Mount(router *gate.Router, registry *command.Registry, release string) *Endpoint {
 	e := &Endpoint{registry: registry}
-	e.core = server.NewMCPServer("berth", release, server.WithToolCapabilities(true), server.WithToolFilter(e.offered))
+	e.core = server.NewMCPServer("berth", release, server.WithToolCapabilities(true), server.WithToolFilter(e.offered), server.WithHooks(instructing()))
 	e.transport = server.NewStreamableHTTPServer(e.core, server.WithStateLess(true), server.WithDisableLocalhostProtection(true))
 	for _, path := range []string{Path, Path + "/{toolsets}"} {
 		router.Handle(http.MethodPost, path, e.serve)
 		router.Handle(http.MethodGet, path, e.listen)
 	}
 	return e
+}
+
+// instructing fills in the instructions for each request, so that they name no tool that its route lacks.
+func instructing() *server.Hooks {
+	hooks := &server.Hooks{}
+	hooks.AddAfterInitialize(func(ctx context.Context, _ any, _ *mcp.InitializeRequest, result *mcp.InitializeResult) {
+		result.Instructions = clients.Instructions(exchangeOf(ctx).toolsets)
+	})
+	hooks.AddAfterDiscover(func(ctx context.Context, _ any, _ *mcp.DiscoverRequest, result *mcp.DiscoverResult) {
+		result.Instructions = clients.Instructions(exchangeOf(ctx).toolsets)
+	})
+	return hooks
 }
 
 func newExchange(w http.ResponseWriter, r *gate.Request) (*exchange, error) {
