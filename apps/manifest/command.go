@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/berth/berth/home"
 )
 
 const askForShell = `for a shell, say so: ["sh", "-c", "…"]`
@@ -38,7 +40,8 @@ func (e *entry) readArguments(n node) (args []string) {
 	}
 	for i, arg := range args {
 		if strings.Contains(arg, "{{") {
-			e.templates = append(e.templates, template{n, arg})
+			args[i] = n.withWorkspaceID(arg)
+			e.templates = append(e.templates, template{n, args[i]})
 		}
 		if strings.HasSuffix(arg, "{{") && i+2 < len(args) && IsVariable(args[i+1]) && strings.HasPrefix(args[i+2], "}}") {
 			n.fault("write {{"+args[i+1]+"}}", "has spaces in a placeholder, which split it into three arguments")
@@ -47,8 +50,24 @@ func (e *entry) readArguments(n node) (args []string) {
 	return args
 }
 
-// split cuts a command line into arguments by the shell's quoting rules.
+// WorkspaceID stands for the workspace's id in an argument or an image, so that
+// each worktree can build an image under a name of its own.
+const WorkspaceID = "{{AGENT_UP_WORKSPACE_ID}}"
+
+func (c *checker) withWorkspaceID(text string) string {
+	return strings.ReplaceAll(text, WorkspaceID, home.Hash(c.root))
+}
+
+// Split cuts a command line into arguments by the shell's quoting rules. It is
+// not direct if it takes a shell to run it.
+func Split(line string) (args []string, direct bool) {
+	args, refused := split(line)
+	return args, refused == nil
+}
+
 func split(line string) (args []string, _ *refusal) {
+	// The parser drops a CR that comes before an LF, even in quotes. It drops a NUL too.
+	line = strings.ReplaceAll(line, "\r\n", "\r\x00\n")
 	file, err := syntax.NewParser(syntax.Variant(syntax.LangPOSIX)).Parse(strings.NewReader(line), "")
 	if parseErr, ok := errors.AsType[syntax.ParseError](err); ok && strings.Contains(parseErr.Text, "closing quote") {
 		return nil, &refusal{"a quote that is never closed", "close it, or give the command as an array of arguments"}
