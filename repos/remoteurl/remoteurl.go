@@ -2,8 +2,10 @@
 package remoteurl
 
 import (
+	"fmt"
 	"net/netip"
 	"net/url"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -37,7 +39,7 @@ func parse(text string, allowHTTP bool) (URL, error) {
 	text = strings.TrimSpace(text)
 	switch {
 	case utf8.RuneCountInString(text) > longest:
-		return URL{}, refuse("is over 2048 characters")
+		return URL{}, refuse(fmt.Sprintf("is over %d characters", longest))
 	case strings.ContainsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) || r == '\\' }):
 		return URL{}, refuse("holds a space, a backslash or a control character")
 	case strings.ContainsAny(text, "?#"):
@@ -60,12 +62,17 @@ func parse(text string, allowHTTP bool) (URL, error) {
 	if _, password := parsed.User.Password(); password || parsed.User != nil && (scheme != "ssh" || !isName(parsed.User.Username())) {
 		return URL{}, refuse("holds a password, or a user name that is not for SSH")
 	}
+	// Git would take any other number for a part of the host's name.
+	if _, err := strconv.ParseUint(parsed.Port(), 10, 16); err != nil && parsed.Port() != "" {
+		return URL{}, refuse("has no valid port")
+	}
 	return URL{Text: scheme + "://" + rest, Scheme: scheme}.at(parsed.Hostname(), parsed.Path)
 }
 
 // parseSCP reads [USER@]HOST:PATH.
 func parseSCP(text string) (URL, error) {
-	host, path, ok := strings.Cut(text, "]:")
+	host, path, closesBracket := strings.Cut(text, "]:")
+	ok := closesBracket
 	if !ok {
 		host, path, ok = strings.Cut(text, ":")
 	}
@@ -73,6 +80,7 @@ func parseSCP(text string) (URL, error) {
 	if hasUser {
 		host = after
 	}
+	host, opensBracket := strings.CutPrefix(host, "[")
 	firstSegment, _, _ := strings.Cut(path, "/")
 	switch {
 	case !ok || len(host) == 1 || strings.Contains(host, "/"): // One letter is a drive.
@@ -81,8 +89,10 @@ func parseSCP(text string) (URL, error) {
 		return URL{}, refuse("names a transport helper")
 	case hasUser && !isName(user) || strings.Contains(firstSegment, "@"):
 		return URL{}, refuse("holds a password or a malformed user name")
+	case opensBracket != closesBracket:
+		return URL{}, refuse("has no valid host")
 	}
-	return URL{Text: text, Scheme: "ssh"}.at(strings.TrimPrefix(host, "["), path)
+	return URL{Text: text, Scheme: "ssh"}.at(host, path)
 }
 
 // at completes the address. Git decodes a path before it uses it, so path is
@@ -92,7 +102,8 @@ func (u URL) at(host, path string) (URL, error) {
 		return URL{}, refuse("has no valid host")
 	}
 	path = strings.Trim(path, "/")
-	if path == "" || path[0] == '-' || strings.ContainsFunc(path, unicode.IsControl) {
+	// Git takes what follows an "@[" for the host, even in the path.
+	if path == "" || path[0] == '-' || strings.Contains(path, "@[") || strings.ContainsFunc(path, unicode.IsControl) {
 		return URL{}, refuse("has no valid path")
 	}
 	slash := strings.LastIndexByte(path, '/')
