@@ -38,6 +38,9 @@ type Host struct {
 
 // Parse reads a Host header. appsDomain is in lower case, and may be empty.
 func Parse(header, appsDomain string) Host {
+	if strings.HasPrefix(header, "[") {
+		return Host{} // Brackets are for an IP address, and Hostname would drop them from a name too.
+	}
 	name := strings.TrimSuffix(strings.ToLower((&url.URL{Host: header}).Hostname()), ".")
 	first, rest, _ := strings.Cut(name, ".")
 	underApps := rest == appsDomain && rest != ""
