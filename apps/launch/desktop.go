@@ -17,11 +17,7 @@ const libraryPath = "LD_LIBRARY_PATH"
 // its XDG_CONFIG_HOME unless it declares one, and imported is a list of folders
 // that comes after any libraries that it declares.
 func (s Stack) DesktopEnv(plan Plan, configHome, imported string) []string {
-	env := variables{}
-	for _, entry := range plan.Env {
-		name, value, _ := strings.Cut(entry, "=")
-		env[name] = value
-	}
+	env := variablesOf(plan.Env)
 	if Getenv(plan.Own, "XDG_CONFIG_HOME") == "" {
 		env["XDG_CONFIG_HOME"] = configHome
 	}

@@ -27,6 +27,16 @@ const shortestSecret = 12
 // variables is an environment, by name.
 type variables map[string]string
 
+func variablesOf(environ []string) variables {
+	v := make(variables, len(environ))
+	for _, entry := range environ {
+		if name, value, ok := strings.Cut(entry, "="); ok {
+			v[name] = value
+		}
+	}
+	return v
+}
+
 func (v variables) entries() []string {
 	entries := make([]string, 0, len(v))
 	for name, value := range v {
@@ -39,12 +49,9 @@ func (v variables) entries() []string {
 // inherit takes the starter's environment, less the credentials that berth
 // exists to keep from agents.
 func inherit(environ []string) variables {
-	inherited := make(variables, len(environ))
-	for _, entry := range environ {
-		if name, value, ok := strings.Cut(entry, "="); ok && name != "GH_TOKEN" && name != "GITHUB_TOKEN" {
-			inherited[name] = value
-		}
-	}
+	inherited := variablesOf(environ)
+	delete(inherited, "GH_TOKEN")
+	delete(inherited, "GITHUB_TOKEN")
 	return inherited
 }
 
@@ -84,8 +91,8 @@ func readEnvFile(root, file string) (vars []envfile.Var, err error) {
 	return vars, nil
 }
 
-// variables layers what berth sets, from low to high.
-func (s Stack) variables(app *manifest.App, declared variables, ports map[string]int) variables {
+// ownVariables layers what berth sets, from low to high.
+func (s Stack) ownVariables(app *manifest.App, declared variables, ports map[string]int) variables {
 	own := variables{"PYTHONUNBUFFERED": "1"}
 	if app.Dotnet {
 		// A build node that outlived its build would serve, and die with, another app.

@@ -69,7 +69,7 @@ func (s Stack) Plan(app *manifest.App) (Plan, error) {
 	}
 	plan.Command, plan.Install = expandAll(app.Command, listening), expandAll(app.Install, listening)
 
-	own := s.variables(app, declared, listening)
+	own := s.ownVariables(app, declared, listening)
 	inherited := inherit(s.Inherited)
 	inherited["PWD"] = dir
 	plan.Secrets = secretsIn(declared, inherited)
