@@ -32,18 +32,21 @@ func read(page string) (list []metrics.Value, truncated bool, _ error) {
 
 func everything(string) bool { return true }
 
+// pages maps what an endpoint sends to the values in it.
+var pages = map[string]string{
+	"": "[]",
+	`{"a": {"b": 1.5, "c": [2, true]}, "name": "7", "none": null}`:             "[{a.b 1.5} {a.c.0 2} {a.c.1 1}]",
+	"\uFEFF " + `{"skipped": 1, "metrics": {"a": 2}}`:                          "[{a 2}]",
+	`{"metrics": 3, "a": 1, "a": 2}`:                                           "[{metrics 3} {a 1}]",
+	`{"NaN \" NaN": 1, "a": NaN, "b": -Infinity, "c": 1e999, "\u001b": -1}`:    "[{NaN \" NaN 1} {\uFFFD -1}]",
+	"# HELP a x\r\n\r\n a 1e3 1700000000\r\nb NaN\nc -Inf\nd:e{} 2\n# EOF":     "[{a 1000} {d:e 2}]",
+	`a {x="} \" #",y="\\",} 1 # {trace="1"} 2`:                                 `[{a{x="} \" #",y="\\"} 1}]`,
+	"# TYPE x gauge\n" + `{"my.name",x="1"} 4`:                                 `[{{"my.name",x="1"} 4}]`,
+	"go_threads 5\nt_bucket{le=\"+Inf\"} 2\nt_sum 0.5\nt_count 2\ns3_bucket 1": "[{t_sum 0.5} {t_count 2} {s3_bucket 1} {go_threads 5}]",
+}
+
 func TestPages(t *testing.T) {
-	for page, want := range map[string]string{
-		"": "[]",
-		`{"a": {"b": 1.5, "c": [2, true]}, "name": "7", "none": null}`:             "[{a.b 1.5} {a.c.0 2} {a.c.1 1}]",
-		"\uFEFF " + `{"skipped": 1, "metrics": {"a": 2}}`:                          "[{a 2}]",
-		`{"metrics": 3, "a": 1, "a": 2}`:                                           "[{metrics 3} {a 1}]",
-		`{"NaN \" NaN": 1, "a": NaN, "b": -Infinity, "c": 1e999, "\u001b": -1}`:    "[{NaN \" NaN 1} {\uFFFD -1}]",
-		"# HELP a x\r\n\r\n a 1e3 1700000000\r\nb NaN\nc -Inf\nd:e{} 2\n# EOF":     "[{a 1000} {d:e 2}]",
-		`a {x="} \" #",y="\\",} 1 # {trace="1"} 2`:                                 `[{a{x="} \" #",y="\\"} 1}]`,
-		"# TYPE x gauge\n" + `{"my.name",x="1"} 4`:                                 `[{{"my.name",x="1"} 4}]`,
-		"go_threads 5\nt_bucket{le=\"+Inf\"} 2\nt_sum 0.5\nt_count 2\ns3_bucket 1": "[{t_sum 0.5} {t_count 2} {s3_bucket 1} {go_threads 5}]",
-	} {
+	for page, want := range pages {
 		if list, _, err := read(page); err != nil || fmt.Sprint(list) != want {
 			t.Errorf("%q: got %v, %v", page, list, err)
 		}

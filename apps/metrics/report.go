@@ -113,8 +113,8 @@ func NewReport(workspaceID string, apps []App, wanted func(key string) bool) Rep
 
 // series lists CPU and memory, and then the keys as the newest samples order them.
 func (a App) series() []Series {
-	all := []Series{{Key: CPUKey, Title: "CPU", Unit: percent}, {Key: MemoryKey, Title: "Memory", Unit: size}}
-	const measured = 2
+	all := []Series{{Key: CPUKey, Title: "CPU", Unit: percent}, {Key: MemoryKey, Title: "Memory", Unit: byteCount}}
+	const firstPublished = 2
 	index := map[string]int{CPUKey: 0, MemoryKey: 1}
 	for _, sample := range slices.Backward(a.Samples) {
 		add := func(i int, value float64) { all[i].Points = append(all[i].Points, Point{sample.Time, value}) }
@@ -127,7 +127,7 @@ func (a App) series() []Series {
 				index[value.Key] = len(all)
 				all = append(all, Series{Key: value.Key, Title: value.Key, Unit: unitOf(value.Key)})
 			}
-			if i := index[value.Key]; i >= measured {
+			if i := index[value.Key]; i >= firstPublished {
 				add(i, value.Number)
 			}
 		}
@@ -159,7 +159,7 @@ func (r *Report) summariseWorkspace(apps []App) {
 	}
 	if total != (Usage{}) {
 		const hint = "of all running apps"
-		r.Summary = []Card{{"CPU", format(total.CPU, percent), hint}, {"Memory", format(float64(total.Memory), size), hint}}
+		r.Summary = []Card{{"CPU", format(total.CPU, percent), hint}, {"Memory", format(float64(total.Memory), byteCount), hint}}
 	}
 }
 

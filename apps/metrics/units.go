@@ -9,7 +9,7 @@ import (
 
 const (
 	percent      = "percent"
-	size         = "bytes"
+	byteCount    = "bytes"
 	seconds      = "seconds"
 	milliseconds = "milliseconds"
 )
@@ -20,7 +20,7 @@ func unitOf(key string) string {
 	name = strings.TrimSuffix(strings.TrimSuffix(name, "_total"), "_sum")
 	start := strings.LastIndexAny(name, "._-ABCDEFGHIJKLMNOPQRSTUVWXYZ")
 	switch word := strings.ToLower(strings.TrimLeft(name[max(start, 0):], "._-")); word {
-	case percent, size, seconds, milliseconds:
+	case percent, byteCount, seconds, milliseconds:
 		return word
 	case "ms":
 		return milliseconds
@@ -39,7 +39,7 @@ func format(value float64, unit string) string {
 		return decimal(value) + " s"
 	case milliseconds:
 		return decimal(value) + " ms"
-	case size:
+	case byteCount:
 		names := []string{"B", "KiB", "MiB", "GiB", "TiB"}
 		for math.Abs(value) >= 1024 && len(names) > 1 {
 			value, names = value/1024, names[1:]
