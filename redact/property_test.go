@@ -32,10 +32,13 @@ func TestScrubbingIsIdempotent(t *testing.T) {
 	})
 }
 
+// secretForms are known in any surroundings, with 64 hex digits for the "§".
+var secretForms = []string{
+	"ghp_§", "glpat-§", "berth_§", "eyJa.eyJb.§", "-----BEGIN PRIVATE KEY-----\n§\n-----END PRIVATE KEY-----",
+}
+
 func TestPlantedSecretVanishes(t *testing.T) {
-	forms := rapid.SampledFrom([]string{
-		"ghp_§", "glpat-§", "berth_§", "eyJa.eyJb.§", "-----BEGIN PRIVATE KEY-----\n§\n-----END PRIVATE KEY-----",
-	})
+	forms := rapid.SampledFrom(secretForms)
 	rapid.Check(t, func(t *rapid.T) {
 		secret := rapid.StringMatching(`[0-9a-f]{64}`).Draw(t, "secret")
 		before, after := noise.Draw(t, "before"), noise.Draw(t, "after")

@@ -26,25 +26,27 @@ func joined(most int, parts ...string) *rapid.Generator[string] {
 	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(parts), 0, most), func(parts []string) string { return strings.Join(parts, "") })
 }
 
+// stored returns the lines that a Capture makes of text, given each read's size.
+func stored(text string, secrets []string, size func() int) string {
+	var lines lineCutter
+	var out, scratch []byte
+	filter := newSecretFilter(secrets)
+	for text != "" {
+		n := min(size(), len(text))
+		out, text = lines.cut(out, filter.filter([]byte(text[:n]), &scratch)), text[n:]
+		lines.preview(filter.harmless())
+	}
+	return string(lines.end(lines.cut(out, filter.rest())))
+}
+
 func TestReadsMayDivideAStreamAnywhere(t *testing.T) {
 	secrets := []string{"abab", "babc", "ab\ncd", "ababab!"}
 	stream := joined(40, "a", "b", "ab", "c", "cd", "!", " ", "\n", "\r", "é", "\x1b[0m",
 		"-----BEGIN PRIVATE KEY-----", "-----END ", "Zq9Zq9Zq9Zq9Zq9Zq9")
-	store := func(text string, size func() int) string {
-		var lines lineCutter
-		var out, scratch []byte
-		filter := newSecretFilter(secrets)
-		for text != "" {
-			n := min(size(), len(text))
-			out, text = lines.cut(out, filter.filter([]byte(text[:n]), &scratch)), text[n:]
-			lines.preview(filter.harmless())
-		}
-		return string(lines.end(lines.cut(out, filter.rest())))
-	}
 	rapid.Check(t, func(t *rapid.T) {
 		text := stream.Draw(t, "text")
-		whole := store(text, func() int { return everything })
-		if divided := store(text, func() int { return rapid.IntRange(1, 9).Draw(t, "size") }); divided != whole {
+		whole := stored(text, secrets, func() int { return everything })
+		if divided := stored(text, secrets, func() int { return rapid.IntRange(1, 9).Draw(t, "size") }); divided != whole {
 			t.Fatalf("got %q, but from one read %q", divided, whole)
 		}
 		// A value that a colour code interrupts is not the exact value.
