@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"slices"
 
 	"github.com/urfave/cli/v3"
 
@@ -75,11 +74,9 @@ func (s *Shell) bridge(ctx context.Context, cmd *cli.Command) error {
 	if cmd.Args().Present() {
 		return usageError(cmd, "unexpected argument %q", cmd.Args().First())
 	}
-	var toolsets []command.Toolset
-	for _, name := range cmd.StringSlice("tools") {
-		if toolsets = append(toolsets, command.Toolset(name)); !slices.Contains(command.Toolsets(), command.Toolset(name)) {
-			return usageError(cmd, "no set of tools is named %q", name)
-		}
+	toolsets, err := command.ParseToolsets(cmd.StringSlice("tools"))
+	if err != nil {
+		return err
 	}
 	caller, err := s.operator(cmd)
 	if err != nil {
