@@ -3,8 +3,6 @@ package e2e_test
 import (
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -12,57 +10,31 @@ import (
 	"github.com/berth/berth/apps/explorer"
 	"github.com/berth/berth/command"
 	"github.com/berth/berth/internal/berthtest"
+	"github.com/berth/berth/internal/databasetest"
 )
 
 // ownerPassword needs quoting wherever a careless client would put it.
 const ownerPassword = `it's a p@ss:/word`
 
-// Both servers log every statement, to show what a log would give away.
-const (
-	postgresScript = `#!/bin/sh -e
-echo "$POSTGRES_PASSWORD" >password
-"$BIN/initdb" -D data --username=shop --pwfile=password --no-sync --no-locale --encoding=UTF8 --auth=scram-sha-256
-exec "$BIN/postgres" -D data -p "$DB_PORT" -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c fsync=off -c log_statement=all
-`
-	mariaDBScript = `#!/bin/sh -e
-set -- --no-defaults --datadir="$PWD/data" --tmpdir="$PWD" --innodb-log-file-size=4M --innodb-flush-method=nosync --debug-no-sync
-mariadb-install-db "$@" --auth-root-authentication-method=normal --force
-echo "ALTER USER root@localhost IDENTIFIED BY \"$MARIADB_ROOT_PASSWORD\";" >init.sql
-echo "CREATE DATABASE shop;" >>init.sql
-exec /usr/sbin/mariadbd "$@" --bind-address=127.0.0.1 --port="$DB_PORT" --socket=s --init-file="$PWD/init.sql" \
-	--max-allowed-packet=1G --general-log --general-log-file="$PWD/statements.log"
-`
-)
-
 // database is a shell in a workspace whose app "db" is a server that has started.
 type database struct{ *berthtest.Dir }
 
 func startPostgres(t *testing.T) database {
-	servers, _ := filepath.Glob("/usr/lib/postgresql/*/bin/postgres")
-	if len(servers) == 0 {
+	server, installed := databasetest.Postgres(ownerPassword)
+	if !installed {
 		berthtest.Lacks(t, "Debian's postgresql")
 	}
-	return startDatabase(t, postgresScript, "ready to accept connections",
-		fmt.Sprintf(`"BIN": %q, "POSTGRES_USER": "shop", "POSTGRES_PASSWORD": %q`, filepath.Dir(servers[0]), ownerPassword))
+	return startDatabase(t, server)
 }
 
 func startMariaDB(t *testing.T) database {
 	berthtest.Need(t, "mariadb-install-db", "my_print_defaults", "/usr/sbin/mariadbd")
-	return startDatabase(t, mariaDBScript, "ready for connections",
-		fmt.Sprintf(`"MARIADB_DATABASE": "shop", "MARIADB_ROOT_PASSWORD": %q`, ownerPassword))
+	return startDatabase(t, databasetest.MariaDB(ownerPassword))
 }
 
-// startDatabase gives no defaultPort, so the explorer must tell the engine by its greeting.
-func startDatabase(t *testing.T, script, readyLog, environment string) database {
-	program := "./start"
-	if os.Geteuid() == 0 { // Neither server runs as root.
-		program = "unshare --map-user=1000 --map-group=1000 ./start"
-	}
-	d := berthtest.New(t).Workspace(fmt.Sprintf(`{"name": "shop", "applications": [{
-		"name": "db", "command": %q, "database": true, "readyLog": %q, "environment": {%s},
-		"ports": [{"variable": "UNUSED_PORT"}, {"variable": "DB_PORT", "protocol": "tcp"}]
-	}]}`, program, readyLog, environment))
-	d.Write("start", script)
+func startDatabase(t *testing.T, server databasetest.Server) database {
+	d := berthtest.New(t).Workspace(server.Manifest)
+	d.Write(databasetest.ScriptName, server.Script)
 	d.Up()
 	return database{d}
 }
