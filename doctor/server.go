@@ -37,7 +37,7 @@ func (e exam) stoppedServer(ctx context.Context) Check {
 		return Absent.because("it is turned off in the profile %s; agents, berth open and berth ui need it", profile.Name).
 			withFix("berth profile set serverEnabled true")
 	}
-	if remembered, err := store.Server(ctx); err == nil && remembered.Port != 0 && !ports.Free(remembered.Port) {
+	if remembered, err := store.Server(ctx); err == nil && remembered.Port != 0 && !ports.FreeFor("tcp", remembered.Port) {
 		return Warning.because("not running, and another program has its port %d, so it will move to another", remembered.Port).
 			withFix("stop that program; or else update the clients that use HTTP, and run berth serve rotate-token in case they sent it the token")
 	}

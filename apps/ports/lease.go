@@ -28,9 +28,9 @@ func Lease(ctx context.Context, store *db.DB, workspaceID string, apps []manifes
 	}
 	wanted := map[db.Slot]int{}
 	for _, app := range apps {
-		for i := range app.Ports {
+		for i, declared := range app.Ports {
 			slot := slotOf(app, i)
-			if port := leases[slot]; port == 0 || slices.Contains(starting, app.Name) && !Free(port) {
+			if port := leases[slot]; port == 0 || slices.Contains(starting, app.Name) && !FreeFor(declared.Protocol, port) {
 				wanted[slot] = port
 			}
 		}

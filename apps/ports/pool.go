@@ -4,9 +4,6 @@ package ports
 import (
 	"iter"
 	"math/rand/v2"
-	"net/netip"
-
-	"golang.org/x/sys/unix"
 )
 
 // The pool lies above the ports that programs pick by default.
@@ -53,30 +50,4 @@ func poolAround(ephemeral span) span {
 		return span{poolFirst, poolLast}
 	}
 	return pool
-}
-
-// Free reports whether an app could listen on port, whichever local address it
-// chooses. It binds without listening, so no connection can arrive.
-func Free(port int) bool {
-	return canBind(unix.AF_INET, &unix.SockaddrInet4{Port: port}) &&
-		canBind(unix.AF_INET, &unix.SockaddrInet4{Port: port, Addr: Loopback4.As4()}) &&
-		canBind(unix.AF_INET6, &unix.SockaddrInet6{Port: port}) &&
-		canBind(unix.AF_INET6, &unix.SockaddrInet6{Port: port, Addr: Loopback6.As16()})
-}
-
-// The loopback addresses.
-var (
-	Loopback4 = netip.AddrFrom4([4]byte{127, 0, 0, 1})
-	Loopback6 = netip.IPv6Loopback()
-)
-
-func canBind(family int, address unix.Sockaddr) bool {
-	fd, err := streamSocket(family)
-	if err != nil {
-		return true // The machine lacks this family.
-	}
-	defer unix.Close(fd)
-	// Servers set this too; without it, lingering connections count as use.
-	_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_REUSEADDR, 1)
-	return unix.Bind(fd, address) != unix.EADDRINUSE
 }

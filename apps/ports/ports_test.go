@@ -47,23 +47,28 @@ func TestAStrangerOnLoopbackShadowsAnOwnWildcard(t *testing.T) {
 	}
 }
 
-func TestLeasesFollowTheirVariablesAndMoveOnlyAtAStart(t *testing.T) {
+// leaser returns a function that leases the ports of an app named web.
+func leaser(t *testing.T, declared []manifest.Port) func(starting ...string) []int {
 	store := db.New(filepath.Join(t.TempDir(), "berth.db"))
-	defer store.Close()
+	t.Cleanup(func() { store.Close() })
 	_, err := store.SaveWorkspace(t.Context(), db.Workspace{ID: "w", Name: "w"})
 	berthtest.Must(t, err)
-	apps := []manifest.App{{Name: "web", Ports: []manifest.Port{{Variable: "A"}, {}, {Variable: "B"}}}}
-	lease := func(starting ...string) []int {
-		table, err := ports.Lease(t.Context(), store, "w", apps, starting)
+	return func(starting ...string) []int {
+		table, err := ports.Lease(t.Context(), store, "w", []manifest.App{{Name: "web", Ports: declared}}, starting)
 		berthtest.Must(t, err)
 		return table["web"]
 	}
+}
+
+func TestLeasesFollowTheirVariablesAndMoveOnlyAtAStart(t *testing.T) {
+	declared := []manifest.Port{{Variable: "A"}, {}, {Variable: "B"}}
+	lease := leaser(t, declared)
 
 	want := lease()
 	if slices.ContainsFunc(want, ports.Ephemeral) || slices.Min(want) < 10_000 {
 		t.Errorf("%v are not of the pool", want)
 	}
-	slices.Reverse(apps[0].Ports)
+	slices.Reverse(declared)
 	slices.Reverse(want)
 	stranger, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", want[0]))
 	berthtest.Must(t, err)
@@ -73,5 +78,26 @@ func TestLeasesFollowTheirVariablesAndMoveOnlyAtAStart(t *testing.T) {
 	}
 	if got := lease("web"); slices.Contains(want, got[0]) || !slices.Equal(got[1:], want[1:]) {
 		t.Errorf("%v became %v; want the first alone to move", want, got)
+	}
+}
+
+func TestAPortMovesOnlyForAStrangerOfItsProtocol(t *testing.T) {
+	declared := []manifest.Port{{Protocol: "udp"}, {Protocol: "udp"}, {Protocol: "http"}}
+	lease := leaser(t, declared)
+	before := lease()
+	for _, port := range []int{before[0], before[2]} {
+		stranger, err := net.ListenPacket("udp", fmt.Sprint("127.0.0.1:", port))
+		berthtest.Must(t, err)
+		defer stranger.Close()
+	}
+	stranger, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", before[1]))
+	berthtest.Must(t, err)
+	defer stranger.Close()
+
+	if slices.ContainsFunc(before, ports.Free) {
+		t.Errorf("one of %v counts as free", before)
+	}
+	if got := lease("web"); slices.Contains(before, got[0]) || !slices.Equal(got[1:], before[1:]) {
+		t.Errorf("%v became %v; want the first alone to move", before, got)
 	}
 }

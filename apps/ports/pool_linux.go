@@ -3,8 +3,6 @@ package ports
 import (
 	"fmt"
 	"os"
-
-	"golang.org/x/sys/unix"
 )
 
 func ephemeralSpan() span {
@@ -13,8 +11,4 @@ func ephemeralSpan() span {
 		_, _ = fmt.Sscan(string(setting), &ephemeral.first, &ephemeral.last) // The default stands.
 	}
 	return ephemeral
-}
-
-func streamSocket(family int) (int, error) {
-	return unix.Socket(family, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 }
