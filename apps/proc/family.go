@@ -34,7 +34,11 @@ func (f *Family) Exit() Exit {
 }
 
 // PIDs lists the family's living processes.
-func (f *Family) PIDs() []int { return pidsOf(f.members().asOf(time.Now())) }
+func (f *Family) PIDs() []int { return f.PIDsSince(time.Now()) }
+
+// PIDsSince is PIDs from any reading that began after the given time, so that
+// a round over many families needs only one.
+func (f *Family) PIDsSince(asked time.Time) []int { return pidsOf(f.members().asOf(asked)) }
 
 // End returns when the family is gone: it sends TERM, and KILL after grace.
 func (f *Family) End(grace time.Duration) error { return f.members().end(grace, f.exited) }

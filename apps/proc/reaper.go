@@ -76,7 +76,7 @@ type Program struct {
 
 // Start runs a program in a session of its own.
 func (r *Reaper) Start(p Program) (*Family, error) {
-	return r.found(p.Env, func(env []string) (int, error) {
+	return r.startFamily(p.Env, func(env []string) (int, error) {
 		return syscall.ForkExec(p.Path, p.Args, &syscall.ProcAttr{
 			Dir:   p.Dir,
 			Env:   env,
@@ -88,7 +88,7 @@ func (r *Reaper) Start(p Program) (*Family, error) {
 
 // Run stands in for cmd.Run, whose wait would race with the reaper's.
 func (r *Reaper) Run(cmd *exec.Cmd) error {
-	family, err := r.found(cmd.Environ(), func(env []string) (int, error) {
+	family, err := r.startFamily(cmd.Environ(), func(env []string) (int, error) {
 		cmd.Env, cmd.WaitDelay = env, time.Second
 		if err := cmd.Start(); err != nil {
 			return 0, err
@@ -107,8 +107,8 @@ func (r *Reaper) Run(cmd *exec.Cmd) error {
 	return nil
 }
 
-// found starts a new family with the process that fork makes.
-func (r *Reaper) found(env []string, fork func(env []string) (pid int, err error)) (*Family, error) {
+// startFamily makes a leader of the process that fork starts.
+func (r *Reaper) startFamily(env []string, fork func(env []string) (pid int, err error)) (*Family, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.serial++

@@ -9,7 +9,3 @@ type Usage struct {
 	// Resident counts a page once for each process that shares it.
 	Resident int64
 }
-
-// PIDsSince is PIDs from any reading that began after the given time, so that
-// a round over many families needs only one.
-func (f *Family) PIDsSince(asked time.Time) []int { return pidsOf(f.members().asOf(asked)) }

@@ -8,12 +8,8 @@ import (
 	"github.com/berth/berth/daemon"
 )
 
-const (
-	// afterFailure is how long a start that has failed waits for its other apps.
-	afterFailure = 5 * time.Second
-	// trimDelay lets a start's last writes finish before its memory is returned.
-	trimDelay = 200 * time.Millisecond
-)
+// afterFailure is how long a start that has failed waits for its other apps.
+const afterFailure = 5 * time.Second
 
 func isReady(s State) bool   { return s.Up() || s == Completed }
 func isHealthy(s State) bool { return s == Running || s == Completed }

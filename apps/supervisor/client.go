@@ -3,7 +3,6 @@ package supervisor
 import (
 	"context"
 	"errors"
-	"os"
 	"slices"
 	"time"
 
@@ -19,11 +18,7 @@ const (
 	answerPatience = 5 * time.Second
 	// startPatience allows for a supervisor that is starting on a busy machine.
 	startPatience = 30 * time.Second
-	// mostTries bounds the supervisors that exit just as one request reaches them.
-	mostTries = 8
 )
-
-var errFrozen = errors.New("the supervisor does not answer")
 
 // Client reaches one workspace's supervisor.
 type Client struct {
@@ -60,8 +55,7 @@ func (c Client) read(ctx context.Context, req request) (Snapshot, error) {
 	for {
 		snapshot, err := c.call(ctx, req, answerPatience, c.folder().Dial)
 		if errors.Is(err, errFrozen) {
-			return c.recorded(ctx, command.Errorf(command.Unavailable, "its supervisor does not answer").
-				WithHint("berth down ends the supervisor and its apps"))
+			return c.recorded(ctx, command.Errorf(command.Unavailable, "its supervisor does not answer").WithHint(frozenHint))
 		}
 		if !errors.Is(err, daemon.ErrNotRunning) && !errors.Is(err, daemon.ErrHungUp) {
 			return snapshot, err
@@ -123,74 +117,16 @@ func (c Client) Down(ctx context.Context, apps []string) (Snapshot, error) {
 	return snapshot, c.explain(err)
 }
 
-func (c Client) ensure(ctx context.Context) (*daemon.Conn, error) {
-	// Apps get their environment from each start, so the supervisor keeps none.
-	return c.folder().Ensure(ctx, []string{"apps", "supervise", c.WorkspaceID}, []string{c.Home.Env()})
+// AwaitSamples returns when each named app that is up has had its first sample.
+func (c Client) AwaitSamples(ctx context.Context, apps []string) {
+	c.nudge(ctx, request{Verb: verbSample, Apps: apps})
 }
 
-// call makes a request. It is repeated only while no supervisor has accepted it.
-func (c Client) call(ctx context.Context, req request, patience time.Duration, connect func(context.Context) (*daemon.Conn, error)) (Snapshot, error) {
-	req.Progress = c.OnProgress != nil
-	for tries := 1; ; tries++ {
-		var conn *daemon.Conn
-		var err error
-		if req.Verb == verbStatus {
-			conn = c.Lines.take(ctx, c.WorkspaceID)
-		}
-		if conn == nil {
-			if conn, err = connect(ctx); err != nil {
-				return Snapshot{}, err
-			}
-		}
-		var first reply
-		if err = conn.Send(req); err == nil {
-			err = conn.ReceiveWithin(patience, &first)
-		}
-		if err == nil && req.Verb == verbStatus && first.Snapshot != nil {
-			c.Lines.keep(c.WorkspaceID, conn)
-			return *first.Snapshot, nil
-		}
-		if err == nil {
-			return c.finish(conn, first)
-		}
-		conn.Close()
-		if errors.Is(err, os.ErrDeadlineExceeded) {
-			return Snapshot{}, errFrozen
-		}
-		if !errors.Is(err, daemon.ErrHungUp) || tries == mostTries {
-			return Snapshot{}, err
-		}
-	}
-}
+// Save returns when all that has happened so far is on the timeline.
+func (c Client) Save(ctx context.Context) { c.nudge(ctx, request{Verb: verbSave}) }
 
-func (c Client) finish(conn *daemon.Conn, r reply) (Snapshot, error) {
-	defer conn.Close()
-	for r.Snapshot == nil && r.Error == nil {
-		if r.Progress != "" {
-			c.OnProgress(r.Progress)
-		}
-		r = reply{}
-		if err := conn.Receive(&r); err != nil {
-			return Snapshot{}, err
-		}
-	}
-	if r.Exiting {
-		conn.AwaitHangUp()
-	}
-	if r.Error != nil {
-		return Snapshot{}, r.Error
-	}
-	return *r.Snapshot, nil
-}
-
-func (c Client) explain(err error) error {
-	switch {
-	case errors.Is(err, errFrozen):
-		return command.Errorf(command.Unavailable, "the workspace's supervisor does not answer").
-			WithHint("berth down ends the supervisor and its apps")
-	case errors.Is(err, daemon.ErrHungUp):
-		return command.Errorf(command.Unavailable, "the workspace's supervisor died").
-			WithHint("run the command again; if the supervisor crashed, %s says why", c.folder().Log())
-	}
-	return err
+// nudge hastens what a supervisor would soon do anyway. If there is none, or it
+// is frozen or too old, what is stored will do.
+func (c Client) nudge(ctx context.Context, req request) {
+	_, _ = c.call(ctx, req, answerPatience, c.folder().Dial)
 }

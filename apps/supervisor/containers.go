@@ -83,8 +83,7 @@ func (r *run) runContainer(plan launch.Plan) outcome {
 		PostgresUser:  cmp.Or(launch.Getenv(plan.Own, "POSTGRES_USER"), launch.Getenv(plan.Own, "POSTGRESQL_USERNAME")),
 	}
 	var fault error
-	client := clientPlan(plan, c.Attach())
-	result := r.attend(client, client.Command, subject, func(grace time.Duration) error {
+	result := r.attend(clientPlan(plan, c.Attach()), subject, func(grace time.Duration) error {
 		if !r.cancelled() {
 			fault = c.Fault(r.ctx)
 		}
@@ -123,10 +122,7 @@ func (r *run) pull(client launch.Plan) error {
 	if err != nil {
 		return err
 	}
-	select {
-	case <-p.Exited():
-	case <-r.ctx.Done():
-	}
+	p.awaitExit(r.ctx)
 	if r.survivor = p.end(0); r.cancelled() || p.Exit().Success() {
 		return r.ctx.Err()
 	}

@@ -63,7 +63,7 @@ func (r *run) attendOn(display *xvfb.Display, plan launch.Plan) outcome {
 		}
 	})
 	subject := &probe.Subject{AwaitWindow: func(ctx context.Context) error { return awaitWindow(ctx, display.Address) }}
-	result := r.attend(plan, plan.Command, subject, func(time.Duration) error { return nil })
+	result := r.attend(plan, subject, noWindDown)
 	// An app sees its display go before the supervisor does, and quits.
 	if result.exit != nil && !display.Answers() {
 		time.AfterFunc(displayGrace, stopWatching)
@@ -148,10 +148,7 @@ func (r *run) nixLibraries(cacheDir string) string {
 	}
 	r.tell(func(a *app) { a.busy("reading shell.nix") })
 	if p, err := r.spawn(shell.Plan, spawning{args: shell.Plan.Command}); err == nil {
-		select {
-		case <-p.Exited():
-		case <-r.ctx.Done():
-		}
+		p.awaitExit(r.ctx)
 		report(p.end(0))
 	}
 	list, _ := shell.Libraries()

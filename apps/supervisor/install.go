@@ -77,10 +77,7 @@ func (r *run) runInstall(plan launch.Plan) (result outcome) {
 		problem := command.AsError(err)
 		return outcome{problem: command.Errorf(command.StartFailed, "its install cannot start: %s", problem.Message).WithHint("%s", problem.Hint)}
 	}
-	select {
-	case <-p.Exited():
-	case <-r.ctx.Done():
-	}
+	p.awaitExit(r.ctx)
 	if r.survivor = p.end(r.grace()); r.cancelled() || p.Exit().Success() {
 		return outcome{}
 	}

@@ -168,17 +168,3 @@ func (m *meter) pull(sample *metrics.Sample) {
 	}
 	sample.Values, sample.Truncated = values.List()
 }
-
-// AwaitSamples returns when each named app that is up has had its first sample.
-func (c Client) AwaitSamples(ctx context.Context, apps []string) {
-	c.nudge(ctx, request{Verb: verbSample, Apps: apps})
-}
-
-// Save returns when all that has happened so far is on the timeline.
-func (c Client) Save(ctx context.Context) { c.nudge(ctx, request{Verb: verbSave}) }
-
-// nudge hastens what a supervisor would soon do anyway. If there is none, or it
-// is frozen or too old, what is stored will do.
-func (c Client) nudge(ctx context.Context, req request) {
-	_, _ = c.call(ctx, req, answerPatience, c.folder().Dial)
-}

@@ -18,15 +18,17 @@ import (
 const locatePatience = time.Minute
 
 func (r *run) runProcess(plan launch.Plan) outcome {
-	return r.attend(plan, plan.Command, &probe.Subject{}, func(time.Duration) error { return nil })
+	return r.attend(plan, &probe.Subject{}, noWindDown)
 }
+
+func noWindDown(time.Duration) error { return nil }
 
 // attend runs the app's program until it exits, proves unready or is cancelled,
 // and then ends all that is left of it, starting with a call of windDown.
-func (r *run) attend(plan launch.Plan, args []string, subject *probe.Subject, windDown func(grace time.Duration) error) outcome {
+func (r *run) attend(plan launch.Plan, subject *probe.Subject, windDown func(grace time.Duration) error) outcome {
 	watch, logged := watchFor(r.entry.ReadyLog)
 	began := time.Now()
-	p, err := r.spawn(plan, spawning{args: args, keepStdin: !r.entry.Once, watch: watch})
+	p, err := r.spawn(plan, spawning{args: plan.Command, keepStdin: !r.entry.Once, watch: watch})
 	if err != nil {
 		r.survivor = windDown(0)
 		return outcome{problem: err}
@@ -131,8 +133,8 @@ func (r *run) explainExit(exit proc.Exit, wasReady bool) error {
 	problem := command.Errorf(command.StartFailed, "%v", exit)
 	if !wasReady && !r.entry.Once {
 		problem.Message += " before it was ready"
-		for _, port := range r.stack.Ports[r.entry.Name] {
-			if !ports.Free(port) {
+		for i, port := range r.stack.Ports[r.entry.Name] {
+			if !ports.FreeFor(r.entry.Ports[i].Protocol, port) {
 				return command.Errorf(command.StartFailed, "%v, and another program has its port %d", problem, port).
 					WithHint("berth up moves it to a free port")
 			}

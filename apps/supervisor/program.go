@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"context"
 	"os"
 	"time"
 
@@ -70,6 +71,14 @@ func (r *run) capture(p *program, stream logs.Stream, plan launch.Plan, watch fu
 	source := logs.Source{App: r.entry.Name, Stream: stream, Secrets: plan.Secrets, Watch: watch}
 	p.captures = append(p.captures, r.supervisor.logs.Capture(reader, source))
 	return writer, nil
+}
+
+// awaitExit also returns when ctx ends.
+func (p *program) awaitExit(ctx context.Context) {
+	select {
+	case <-p.Exited():
+	case <-ctx.Done():
+	}
 }
 
 // end ends the program's whole family, and stores the last of its output.

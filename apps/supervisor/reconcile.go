@@ -26,7 +26,7 @@ type reconciliation struct {
 func (s *supervisor) reconcile(req request) (targets []*app, refused *Application, err error) {
 	defer s.locked(func() { s.starts-- })
 	if req.Version != startVersion {
-		return nil, nil, outdated().Error
+		return nil, nil, outdated()
 	}
 	<-s.recovered
 	s.planning.Lock()

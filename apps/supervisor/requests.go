@@ -61,16 +61,10 @@ func (s *supervisor) answerFirst(alive context.Context, conn *daemon.Conn) (aske
 		s.save(false)
 		answer = s.snapshot(nil)
 	default:
-		answer = outdated()
+		answer = reply{Error: outdated()}
 	}
 	_ = conn.Send(answer)
 	return req.Verb
-}
-
-func (s *supervisor) locked(do func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	do()
 }
 
 func (s *supervisor) snapshot(culprit *Application) reply {
@@ -159,7 +153,7 @@ func (s *supervisor) stop(names []string) (ending []*run) {
 	return ending
 }
 
-func outdated() reply {
-	return reply{Error: command.Errorf(command.PreconditionFailed, "this stack was started by another version of berth").
-		WithHint("run berth down, then berth up")}
+func outdated() *command.Error {
+	return command.Errorf(command.PreconditionFailed, "this stack was started by another version of berth").
+		WithHint("run berth down, then berth up")
 }

@@ -31,6 +31,8 @@ const (
 	folderCheck = 3 * time.Second
 	// mostThreads keeps the runtime's per-core memory small on a large machine.
 	mostThreads = 4
+	// trimDelay lets a start's last writes finish before its memory is returned.
+	trimDelay = 200 * time.Millisecond
 )
 
 type supervisor struct {
@@ -63,6 +65,12 @@ type supervisor struct {
 	exiting         bool
 }
 
+func (s *supervisor) locked(do func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	do()
+}
+
 // Run is the supervisor's process, which Client starts.
 func Run(dir home.Dir, workspaceID string) error {
 	claim, err := daemon.Inherit()
@@ -91,7 +99,7 @@ func Run(dir home.Dir, workspaceID string) error {
 	}
 
 	var background sync.WaitGroup
-	background.Go(s.recover)
+	background.Go(s.endLeftovers)
 	background.Go(func() { s.measure(ctx) })
 	background.Go(func() { s.watch(ctx, asked.Done()) })
 	claim.Serve(ctx, func(conn *daemon.Conn) { s.serve(ctx, conn) })
@@ -123,8 +131,8 @@ func (s *supervisor) open(ctx context.Context, workspaceID string) (err error) {
 	return nil
 }
 
-// recover ends whatever an earlier supervisor left.
-func (s *supervisor) recover() {
+// endLeftovers ends whatever an earlier supervisor left.
+func (s *supervisor) endLeftovers() {
 	defer close(s.recovered)
 	died, grace := s.folder.has(runNote), s.folder.lastRun().Grace
 	s.noteRun(grace)
@@ -155,11 +163,11 @@ func (s *supervisor) watch(ctx context.Context, asked <-chan struct{}) {
 			}
 		case <-asked:
 		}
-		s.mu.Lock()
-		s.exiting = true
-		s.stop(nil)
-		s.exitIfIdle()
-		s.mu.Unlock()
+		s.locked(func() {
+			s.exiting = true
+			s.stop(nil)
+			s.exitIfIdle()
+		})
 		return
 	}
 }
