@@ -6,7 +6,6 @@ import (
 	"flag"
 	"os"
 	"os/exec"
-	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -38,7 +37,8 @@ func Enter(t *testing.T) (inside bool) {
 	berthtest.Must(t, err)
 
 	cmd := exec.CommandContext(t.Context(), "unshare", "--net", "--mount", "--pid", "--mount-proc", "--kill-child",
-		"sh", "-c", firstProcess, "sh", self, "-test.v", "-test.run="+pattern(t))
+		"sh", "-c", firstProcess, "sh", self, "-test.v",
+		"-test.run="+narrow(flagValue("test.run"), t.Name()), "-test.skip="+flagValue("test.skip"))
 	if deadline, ok := t.Deadline(); ok {
 		// It times out first, and so gets to say where it was stuck.
 		cmd.Args = append(cmd.Args, "-test.timeout="+(time.Until(deadline)*9/10).String())
@@ -63,11 +63,4 @@ func Inside(t *testing.T) bool {
 	return os.Getenv(insideVariable) == top
 }
 
-// pattern selects the test, and those of its subtests that -run asks for.
-func pattern(t *testing.T) string {
-	own := "^" + regexp.QuoteMeta(t.Name()) + "$"
-	if _, subtests, ok := strings.Cut(flag.Lookup("test.run").Value.String(), "/"); ok {
-		return own + "/" + subtests
-	}
-	return own
-}
+func flagValue(name string) string { return flag.Lookup(name).Value.String() }
