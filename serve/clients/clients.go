@@ -80,6 +80,7 @@ func document(key string, s server) string {
 // little more than HOME and PATH.
 func codexTOML(s server) string {
 	needed := append([]string{home.Variable, "XDG_STATE_HOME", "XDG_CONFIG_HOME", "DBUS_SESSION_BUS_ADDRESS"}, container.ClientVariables()...)
+	needed = slices.DeleteFunc(needed, func(name string) bool { return s.Env[name] != "" })
 	lines := []string{"[mcp_servers.berth]", "command = " + tomlString(s.Command), "args = " + tomlList(s.Args), "env_vars = " + tomlList(needed)}
 	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
 		lines = append(lines, fmt.Sprintf("env.%s = %s", name, tomlString(s.Env[name])))

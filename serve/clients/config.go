@@ -19,9 +19,9 @@ import (
 const program = "berth"
 
 type configArgs struct {
-	Client string   `json:"client" arg:"CLIENT" jsonschema:"claude, codex, cursor, vscode or gemini"`
-	Tools  []string `json:"tools,omitempty" flag:"tools" jsonschema:"offer only these sets: orchestration, browser, git"`
-	Pin    bool     `json:"pin,omitempty" flag:"pin" jsonschema:"write in berth's own path, the state folder and this shell's PATH"`
+	Client string `json:"client" arg:"CLIENT" complete:"clients" jsonschema:"claude, codex, cursor, vscode or gemini"`
+	Tools  string `json:"tools,omitempty" flag:"tools" complete:"toolsets" jsonschema:"offer only these sets, joined by commas: orchestration, browser, git"`
+	Pin    bool   `json:"pin,omitempty" flag:"pin" jsonschema:"write in berth's own path, the state folder and this shell's PATH"`
 }
 
 // Config is a client's settings, and what to do with them.
@@ -85,11 +85,11 @@ func configure(dir home.Dir, caller command.Caller, args configArgs) (Config, er
 
 func bridgeFor(dir home.Dir, caller command.Caller, args configArgs) (server, error) {
 	bridge := server{Command: program, Args: []string{"mcp-stdio"}}
-	if len(args.Tools) > 0 {
-		if _, err := command.ParseToolsets(args.Tools); err != nil {
+	if args.Tools != "" {
+		if _, err := command.ParseToolsets(strings.Split(args.Tools, ",")); err != nil {
 			return server{}, err
 		}
-		bridge.Args = append(bridge.Args, "--tools", strings.Join(args.Tools, ","))
+		bridge.Args = append(bridge.Args, "--tools", args.Tools)
 	}
 	if caller.Profile != "" {
 		bridge.Args = append(bridge.Args, "--profile", caller.Profile)
