@@ -65,6 +65,18 @@ func TestAFunctionHasEveryDoor(t *testing.T) {
 	lab.wantNoneSent()
 }
 
+func TestFunctionsThatStayInTheRepository(t *testing.T) {
+	lab := signedIn(t)
+	wantAll(t, lab.OK("functions", "show", "issue"), "acme/shop and beyond")
+	wantAll(t, lab.OK("functions", "add", "plain", "--operation", "issues/create", "--omit", "parent_issue_id"), "on acme/shop, by", "omitted")
+	lab.approve(reviewOf(t, lab.Fails(command.ReviewRequired, "call", "github_api_plain", `{"title": "a"}`)))
+	wantEqual(t, "the body", parseJSON[map[string]any](t, lab.sent().Body), map[string]any{"title": "a"})
+
+	lab.OK("functions", "add", "root", "--operation", "repos/get-content", "--set", "path=")
+	lab.OK("call", "github_api_root")
+	wantEqual(t, "the operation", lab.sent().Operation, "repos/get-content")
+}
+
 func TestGraphQLFunctions(t *testing.T) {
 	lab := signedIn(t)
 	lab.Write("q.graphql", `query Pull($owner: String!, $name: String!, $number: Int!) { repository(owner: $owner, name: $name) { pullRequest(number: $number) { title } } }`)

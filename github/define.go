@@ -40,8 +40,9 @@ func operationsCommand() *command.Command {
 type addInput struct {
 	Name        string   `json:"name" arg:"NAME" jsonschema:"a lowercase letter, then up to 63 of a-z, 0-9, _ and -"`
 	Operation   string   `json:"operation,omitempty" flag:"operation" jsonschema:"the id of an operation in the catalog"`
-	GraphQL     string   `json:"graphql,omitempty" flag:"graphql" jsonschema:"or a file with one named GraphQL query or mutation"`
+	GraphQL     string   `json:"graphql,omitempty" flag:"graphql" complete:"files" jsonschema:"or a file with one named GraphQL query or mutation"`
 	Set         []string `json:"set,omitempty" flag:"set" record:"no" jsonschema:"pin an argument, as NAME=VALUE; VALUE is JSON unless the argument is a string"`
+	Omit        []string `json:"omit,omitempty" flag:"omit" jsonschema:"leave out an optional argument, so that it cannot be passed"`
 	Description string   `json:"description,omitempty" flag:"description" jsonschema:"what agents are told that it does"`
 	repos.Selector
 }
@@ -52,6 +53,7 @@ func (s *Service) addCommand() *command.Command {
 		Description: "Connected agents get it at once, as github_api_NAME.",
 		Examples: []string{
 			`berth functions add open_prs --operation pulls/list --set state=open --description "Open pull requests"`,
+			"berth functions add new_issue --operation issues/create --omit parent_issue_id",
 			"berth functions add pr_checks --graphql checks.graphql",
 		},
 		Risk: command.Write, Reloads: true,
@@ -91,7 +93,7 @@ func (s *Service) add(ctx context.Context, call *command.Call, in addInput) (Fun
 	if err != nil {
 		return Function{}, err
 	}
-	f, err := define(function.Definition{ID: newID(), Name: in.Name, Description: in.Description, Binding: binding, Template: template}, in.Set)
+	f, err := define(function.Definition{ID: newID(), Name: in.Name, Description: in.Description, Binding: binding, Template: template}, in.Set, in.Omit)
 	if err != nil {
 		return Function{}, err
 	}
@@ -110,12 +112,12 @@ func (s *Service) add(ctx context.Context, call *command.Call, in addInput) (Fun
 }
 
 // define derives a function twice, since its schema says how to read the settings.
-func define(definition function.Definition, settings []string) (*function.Function, error) {
+func define(definition function.Definition, settings, omit []string) (*function.Function, error) {
 	unpinned, err := function.New(definition)
 	if err != nil {
 		return nil, err
 	}
-	if definition.Template.Set, err = unpinned.Pins(settings); err != nil {
+	if definition.Template.Set, err = unpinned.Pins(settings, omit); err != nil {
 		return nil, err
 	}
 	return function.New(definition)

@@ -4,6 +4,7 @@
 package github
 
 import (
+	"context"
 	"slices"
 
 	"github.com/berth/berth/command"
@@ -36,4 +37,18 @@ func (s *Service) Commands() []*command.Command {
 		s.listReviewsCommand(), s.showReviewCommand(), s.getReviewCommand(), s.approveCommand(), s.rejectCommand(),
 		s.workflowCommand(),
 	})
+}
+
+// Lists are the names that a shell can complete.
+func (s *Service) Lists() []command.List {
+	return []command.List{
+		command.ProfileList("accounts", s.store.Accounts, func(a db.Account) command.Choice { return command.Choice{Value: a.Login, Note: a.Endpoint} }),
+		command.ProfileList("functions", s.store.Functions, func(f db.Function) command.Choice { return command.Choice{Value: f.Name} }),
+		command.ProfileList("reviews", s.pendingReviews, func(r db.Review) command.Choice { return command.Choice{Value: r.ID} }),
+	}
+}
+
+func (s *Service) pendingReviews(ctx context.Context, profile string) ([]db.Review, error) {
+	all, err := s.store.Reviews(ctx, profile)
+	return slices.DeleteFunc(all, func(r db.Review) bool { return r.State != db.ReviewPending }), err
 }

@@ -12,7 +12,7 @@ import (
 )
 
 type invokeInput struct {
-	Name      string          `json:"name" arg:"NAME" jsonschema:"the function"`
+	Name      string          `json:"name" arg:"NAME" complete:"functions" jsonschema:"the function"`
 	Arguments command.Members `json:"arguments,omitempty" arg:"JSON" jsonschema:"per its inputSchema"`
 }
 

@@ -20,7 +20,7 @@ type Function struct {
 	Tool        string `json:"tool"`
 	Description string `json:"description"`
 	OperationID string `json:"operationId"`
-	// Pinned is what the operator gave with --set.
+	// Pinned is what the operator gave with --set, and null for each --omit.
 	Pinned           command.Members  `json:"pinned,omitempty"`
 	Risk             command.Risk     `json:"risk"`
 	BeyondRepository bool             `json:"beyondRepository"`
@@ -61,7 +61,7 @@ func (s *Service) listCommand() *command.Command {
 }
 
 type nameInput struct {
-	Name string `json:"name" arg:"NAME" jsonschema:"the function's name"`
+	Name string `json:"name" arg:"NAME" complete:"functions" jsonschema:"the function's name"`
 }
 
 func (s *Service) showCommand() *command.Command {
@@ -127,6 +127,10 @@ func showFunction(v *command.View, f Function) {
 		v.Row(command.Strong.Of(name), command.Plain.Of(kind), command.Faint.Of(schema.Properties[name].Description))
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.Pinned)) {
-		v.Row(command.Plain.Of(name), command.Plain.Of("pinned"), command.Plain.Of(string(f.Pinned[name])))
+		kind, value := "pinned", string(f.Pinned[name])
+		if (function.Template{Set: f.Pinned}).Omits(name) {
+			kind, value = "omitted", ""
+		}
+		v.Row(command.Plain.Of(name), command.Plain.Of(kind), command.Plain.Of(value))
 	}
 }

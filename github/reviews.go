@@ -15,7 +15,7 @@ import (
 )
 
 type reviewInput struct {
-	ID string `json:"reviewId" arg:"ID" jsonschema:"the review's id"`
+	ID string `json:"reviewId" arg:"ID" complete:"reviews" jsonschema:"the review's id"`
 }
 
 func (s *Service) getReviewCommand() *command.Command {

@@ -74,7 +74,7 @@ func showAccounts(v *command.View, all []Account) {
 }
 
 type choice struct {
-	Login    string `json:"login" arg:"LOGIN" jsonschema:"the account's login"`
+	Login    string `json:"login" arg:"LOGIN" complete:"accounts" jsonschema:"the account's login"`
 	Endpoint string `json:"endpoint,omitempty" flag:"endpoint" jsonschema:"its endpoint, if two accounts have that login"`
 }
 

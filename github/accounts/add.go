@@ -19,7 +19,7 @@ const otherSources = "give --token-command 'gh auth token', --token-env NAME or 
 type addInput struct {
 	Endpoint string `json:"endpoint,omitempty" flag:"endpoint" record:"no" jsonschema:"the API's address, as https://HOST/api/v3; github.com's by default"`
 	Env      string `json:"fromEnv,omitempty" flag:"token-env" record:"no" jsonschema:"read the token from this variable, which apps and git then do not get"`
-	File     string `json:"fromFile,omitempty" flag:"token-file" record:"no" jsonschema:"read it from the first line of this file"`
+	File     string `json:"fromFile,omitempty" flag:"token-file" complete:"files" record:"no" jsonschema:"read it from the first line of this file"`
 	Command  string `json:"fromCommand,omitempty" flag:"token-command" record:"no" jsonschema:"read it from what this command prints"`
 }
 

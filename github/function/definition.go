@@ -45,9 +45,14 @@ type Template struct {
 	// Route is the method and path of a catalog operation.
 	Route   string `json:"route,omitempty"`
 	GraphQL string `json:"graphql,omitempty"`
-	// Set holds the arguments that the operator has pinned.
+	// Set holds the arguments that the operator has pinned, and null for those left out.
 	Set command.Members `json:"set,omitempty"`
 }
+
+const omitted = "null"
+
+// Omits reports whether an argument is neither offered nor sent.
+func (t Template) Omits(name string) bool { return string(t.Set[name]) == omitted }
 
 // Definition is a function as it is stored and exported. Its last three fields
 // follow from the others, and are there to show that those have not changed.

@@ -87,7 +87,23 @@ func (f *Function) offer(inputs []input) error {
 	if err := f.closeSchema(); err != nil {
 		return err
 	}
-	if len(f.Template.Set) == 0 {
+	pins := command.Members{}
+	for name, value := range f.Template.Set {
+		switch {
+		case !f.Template.Omits(name):
+			pins[name] = value
+		case f.Schema.Properties[name] == nil || slices.Contains(f.Schema.Required, name):
+			return invalid("%.100q is not an optional argument, so it cannot be left out", name)
+		default:
+			withhold(f.Schema, name)
+		}
+	}
+	return f.pin(pins)
+}
+
+// pin checks the operator's values, and takes their arguments out of the schema.
+func (f *Function) pin(pins command.Members) error {
+	if len(pins) == 0 {
 		return nil
 	}
 	settable := *f.Schema
@@ -96,7 +112,7 @@ func (f *Function) offer(inputs []input) error {
 	if err != nil {
 		return err
 	}
-	set, err := f.check(schema, f.Template.Set)
+	set, err := f.check(schema, pins)
 	maps.Copy(f.pinned, set)
 	for name := range set {
 		withhold(f.Schema, name)
@@ -163,10 +179,14 @@ func (f *Function) Order(arguments command.Members) (order Order, _ error) {
 	return order, err
 }
 
-// Pins reads NAME=VALUE settings for a function that has none yet. A value is
-// text where the schema wants text, and otherwise JSON.
-func (f *Function) Pins(settings []string) (command.Members, error) {
+// Pins makes a Template.Set, for a function that has none yet, of NAME=VALUE
+// settings and the names to omit. A value is text where the schema wants text,
+// and otherwise JSON.
+func (f *Function) Pins(settings, omit []string) (command.Members, error) {
 	pins := command.Members{}
+	for _, name := range omit {
+		pins[name] = json.RawMessage(omitted)
+	}
 	for _, setting := range settings {
 		name, text, found := strings.Cut(setting, "=")
 		if _, again := pins[name]; !found || again {

@@ -102,7 +102,7 @@ func TestNoPathArgumentLeavesItsSegment(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		given := strings.Join(rapid.SliceOf(pieces).Draw(t, "path"), "")
 		request, err := requestOf(t, f, map[string]any{"path": given})
-		if err != nil {
+		if err != nil || given == "" {
 			return
 		}
 		const prefix = "/api/v3/repos/acme/shop/contents/"
@@ -158,6 +158,52 @@ func TestRiskAndReach(t *testing.T) {
 		if f := derive(t, template); fmt.Sprint(f.Risk, " ", f.Beyond) != want {
 			t.Errorf("%s: %s %t", source, f.Risk, f.Beyond)
 		}
+	}
+}
+
+func TestAnOmittedArgumentReachesNowhere(t *testing.T) {
+	omitting := func(operation, name string) function.Template {
+		return function.Template{OperationID: operation, Set: members(t, map[string]any{name: nil})}
+	}
+	f := derive(t, omitting("issues/create", "parent_issue_id"))
+	if request, err := requestOf(t, f, map[string]any{"title": "a"}); err != nil || f.Beyond || strings.Contains(request.Body, "parent") {
+		t.Errorf("beyond: %t, with %s, %v", f.Beyond, request.Body, err)
+	}
+	if request, err := requestOf(t, f, map[string]any{"title": "a", "parent_issue_id": 1}); err == nil {
+		t.Errorf("it was sent: %s", request.Body)
+	}
+	pinned := function.Template{OperationID: "issues/create", Set: members(t, map[string]any{"parent_issue_id": 1})}
+	for _, template := range []function.Template{pinned, omitting("repos/create-fork", "organization"), omitting("code-scanning/create-variant-analysis", "repositories")} {
+		if !derive(t, template).Beyond {
+			t.Errorf("%s is not labelled", template.OperationID)
+		}
+	}
+	for _, name := range []string{"title", "owner", "unknown"} {
+		if _, err := function.New(definitionOf(omitting("issues/create", name))); err == nil {
+			t.Errorf("%s was left out", name)
+		}
+	}
+}
+
+func TestAnOwnerThatFiltersIsNotPinned(t *testing.T) {
+	for _, operation := range []string{"orgs/list-pat-grants", "orgs/list-pat-grant-requests"} {
+		f := derive(t, function.Template{OperationID: operation})
+		all, _ := requestOf(t, f, map[string]any{"org": "acme"})
+		some, err := requestOf(t, f, map[string]any{"org": "acme", "owner": []string{"maria"}})
+		if err != nil || some.URL != all.URL+"?owner=maria" {
+			t.Errorf("%s and %s, %v", all.URL, some.URL, err)
+		}
+	}
+}
+
+func TestOnlyAListingTakesTheRoot(t *testing.T) {
+	request, err := requestOf(t, derive(t, function.Template{OperationID: "repos/get-content"}), map[string]any{"path": ""})
+	if err != nil || request.URL != endpoint+"/repos/acme/shop/contents/" {
+		t.Errorf("the root is at %s, %v", request.URL, err)
+	}
+	request, err = requestOf(t, derive(t, function.Template{OperationID: "repos/delete-file"}), map[string]any{"path": "", "message": "a", "sha": "b"})
+	if err == nil {
+		t.Errorf("the root can be deleted: %s", request.URL)
 	}
 }
 

@@ -22,14 +22,20 @@ func (f *Function) fromCatalog(owner, repo string) (inputs []input, _ error) {
 		return nil, invalid("%s cannot be a function: %s", operation.ID, operation.Unfit)
 	}
 	f.Template.Route, f.Description = operation.Method+" "+operation.Path, cmp.Or(f.Description, operation.Summary)
-	f.Risk, f.Beyond = riskOf(operation.Method), reachesBeyond(operation)
+	f.Risk, f.Beyond = riskOf(operation.Method), f.Template.reachesBeyond(operation)
 	bound := map[string]string{"owner": owner, "repo": repo, "template_owner": owner, "template_repo": repo}
 	for _, p := range operation.Parameters {
-		name := p.Name
-		if slices.ContainsFunc(inputs, func(earlier input) bool { return earlier.name == name }) {
-			name = "new_" + name // The path names a variable, and the body renames it.
+		in := input{name: p.Name, required: p.Required, schema: p.Schema}
+		if slices.ContainsFunc(inputs, func(earlier input) bool { return earlier.name == p.Name }) {
+			in.name = "new_" + p.Name // The path names a variable, and the body renames it.
 		}
-		inputs = append(inputs, input{name, p.Required, p.Schema, bound[p.Name]})
+		if p.In != catalog.InQuery { // There an owner only filters a list by user.
+			in.bound = bound[p.Name]
+		}
+		if mayBeRoot(operation, p) {
+			in.schema.Description = `A file or a folder; "" is the repository's root`
+		}
+		inputs = append(inputs, in)
 	}
 	f.request = func(given values) (api.Request, error) {
 		return restRequest(f.Binding.Endpoint, operation, inputs, given)
@@ -47,10 +53,17 @@ func riskOf(method string) command.Risk {
 	return command.Write
 }
 
-func reachesBeyond(operation catalog.Operation) bool {
-	elsewhere := []string{"organization", "new_owner", "repositories", "repo_owner", "sub_issue_id", "parent_issue_id", "issue_id"}
-	return !strings.HasPrefix(operation.Path, "/repos/{owner}/{repo}") ||
-		slices.ContainsFunc(operation.Parameters, func(p catalog.Parameter) bool { return slices.Contains(elsewhere, p.Name) })
+// reachesBeyond counts a parameter that is pinned, since its value may lead elsewhere too.
+func (t Template) reachesBeyond(operation catalog.Operation) bool {
+	elsewhere := []string{"new_owner", "repo_owner", "repositories", "repository_lists", "repository_owners", "issue_id", "parent_issue_id", "sub_issue_id"}
+	return !strings.HasPrefix(operation.Path, "/repos/{owner}/{repo}") || operation.ID == "repos/create-fork" ||
+		slices.ContainsFunc(operation.Parameters, func(p catalog.Parameter) bool { return slices.Contains(elsewhere, p.Name) && !t.Omits(p.Name) })
+}
+
+// mayBeRoot is true for the one path parameter that may be empty. Any other
+// would then name another operation.
+func mayBeRoot(operation catalog.Operation, p catalog.Parameter) bool {
+	return operation.ID == "repos/get-content" && p.Name == "path"
 }
 
 // restRequest has an input for each of the operation's parameters.
@@ -61,7 +74,8 @@ func restRequest(endpoint string, operation catalog.Operation, inputs []input, g
 		case !isGiven:
 		case p.In == catalog.InPath:
 			text := asText(value)
-			if err := checkSegment(p.Name, text); err != nil {
+			isRoot := text == "" && mayBeRoot(operation, p)
+			if err := checkSegment(p.Name, text); err != nil && !isRoot {
 				return api.Request{}, err
 			}
 			path = strings.Replace(path, "{"+p.Name+"}", url.PathEscape(text), 1)

@@ -47,7 +47,7 @@ func (r route) match(segments []string) (params map[string]string, matches bool)
 	}
 	params = map[string]string{}
 	for i, pattern := range r.segments {
-		if strings.Count(pattern, "{") == 1 && segments[i] != "" {
+		if strings.Count(pattern, "{") == 1 && (segments[i] != "" || r.ID == "repos/get-content" && pattern == "{path}") {
 			params[strings.Trim(pattern, "{}")], _ = url.PathUnescape(segments[i]) // net/http has parsed it.
 		} else if pattern != segments[i] {
 			return nil, false
