@@ -46,16 +46,18 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-func registry(t *testing.T) *command.Registry {
-	var shell cli.Shell
-	dir := home.Dir(t.TempDir())
-	wiring.Wire(&shell, dir, db.New(dir.Database()))
-	return shell.Registry
+func wired(t *testing.T) *cli.Shell {
+	shell, dir := new(cli.Shell), home.Dir(t.TempDir())
+	wiring.Wire(shell, dir, db.New(dir.Database()))
+	t.Cleanup(func() { shell.Store.Close() })
+	return shell
 }
+
+func registry(t *testing.T) *command.Registry { return wired(t).Registry }
 
 func TestTheReferenceIsCurrent(t *testing.T) {
 	const path = "docs/commands.md"
-	want := cli.Reference(registry(t))
+	want := wired(t).Reference()
 	if *update {
 		berthtest.Must(t, os.WriteFile(path, []byte(want), 0o644))
 	}

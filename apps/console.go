@@ -28,9 +28,16 @@ type Console struct {
 	Truncated   bool        `json:"truncated"`
 }
 
+// followedLine is a line of a stream. For a person it also has the width of the
+// names that may come, since no line can wait for the others.
+type followedLine struct {
+	logs.Line
+	NameWidth int `json:"nameWidth,omitempty"`
+}
+
 type logsInput struct {
 	Target
-	Application string `json:"application,omitempty" arg:"APP" jsonschema:"only this application's lines"`
+	Application string `json:"application,omitempty" arg:"APP" complete:"apps" jsonschema:"only this application's lines"`
 	LineLimit   *int   `json:"lineLimit,omitempty" flag:"lines,n" range:"0,1000000" jsonschema:"how many lines; 200 by default"`
 	Grep        string `json:"grep,omitempty" flag:"grep" jsonschema:"only lines that match this regular expression"`
 	Since       string `json:"since,omitempty" flag:"since" jsonschema:"only lines newer than this: a duration such as 5m, or an RFC 3339 time"`
@@ -48,7 +55,7 @@ func (s *Service) logsCommand() *command.Command {
 		Risk:        command.Read, Audience: command.Anyone, Toolset: command.Orchestration,
 		Routes: []command.Route{{Method: http.MethodGet, Path: applicationRoute + "/output", Member: "lines"}},
 	}, s.console, showConsole)
-	return command.WithFollow(console, s.followConsole, func(v *command.View, line logs.Line) { showLine(v, line, 0) })
+	return command.WithFollow(console, s.followConsole, func(v *command.View, line followedLine) { showLine(v, line.Line, line.NameWidth) })
 }
 
 func (s *Service) console(ctx context.Context, call *command.Call, in logsInput) (Console, error) {
@@ -63,7 +70,7 @@ func (s *Service) console(ctx context.Context, call *command.Call, in logsInput)
 	return Console{w.ID, page.Lines, page.Cursor, page.Truncated}, explainCursor(err)
 }
 
-func (s *Service) followConsole(ctx context.Context, call *command.Call, in logsInput, emit func(logs.Line) error) error {
+func (s *Service) followConsole(ctx context.Context, call *command.Call, in logsInput, emit func(followedLine) error) error {
 	w, query, err := s.logQuery(ctx, call, in)
 	if err != nil {
 		return err
@@ -78,8 +85,14 @@ func (s *Service) followConsole(ctx context.Context, call *command.Call, in logs
 		}
 	}
 	return explainCursor(logs.Follow(ctx, s.home.Logs(w.ID), query, current, func(page logs.Page) error {
+		width := 0
+		if call.Reading && in.Application == "" {
+			for _, name := range w.names() {
+				width = max(width, utf8.RuneCountInString(name))
+			}
+		}
 		for _, line := range page.Lines {
-			if err := emit(line); err != nil {
+			if err := emit(followedLine{line, width}); err != nil {
 				return err
 			}
 		}

@@ -14,7 +14,7 @@ import (
 
 type downInput struct {
 	Target
-	Applications []string `json:"applications,omitempty" arg:"APP" jsonschema:"stop only these"`
+	Applications []string `json:"applications,omitempty" arg:"APP" complete:"apps" jsonschema:"stop only these"`
 }
 
 func (s *Service) downCommand() *command.Command {
@@ -22,7 +22,7 @@ func (s *Service) downCommand() *command.Command {
 		Name: "stop_workspace", Shell: "apps down", TopLevel: true,
 		Summary:     "Stop a workspace's apps",
 		Description: "Returns when every process is gone. Ports, logs and volumes are kept. Safe to repeat.",
-		Examples:    []string{"berth down", "berth down worker", "berth down --all"},
+		Examples:    []string{"berth down", "berth down worker"},
 		Risk:        command.Write, Audience: command.Anyone, Toolset: command.Orchestration, Urgent: true,
 		Routes: []command.Route{
 			{Method: http.MethodPost, Path: workspaceRoute + "/stop"},
@@ -34,8 +34,9 @@ func (s *Service) downCommand() *command.Command {
 func (s *Service) downAllCommand() *command.Command {
 	return command.New(command.Spec{
 		Name: "stop_all_workspaces", Shell: "apps down --all", TopLevel: true,
-		Summary: "Stop the apps of every workspace",
-		Risk:    command.Write,
+		Summary:  "Stop the apps of every workspace",
+		Examples: []string{"berth down --all"},
+		Risk:     command.Write,
 	}, s.downAll, func(v *command.View, stopped []Workspace) {
 		for _, w := range stopped {
 			showHeading(v, w)
@@ -63,6 +64,7 @@ func (s *Service) down(ctx context.Context, call *command.Call, in downInput) (W
 	}
 	waiting, cancel := call.Waiting(ctx)
 	defer cancel()
+	defer s.reportStops(waiting, call, place.ID)()
 	w, err := s.stop(waiting, place, in.Applications)
 	return w, s.interrupted(ctx, place, err, "the stop goes on; run the command again to wait for it")
 }
@@ -85,14 +87,18 @@ func (s *Service) stop(ctx context.Context, place Place, apps []string) (Workspa
 }
 
 // downAll returns the workspaces that were not stopped already.
-func (s *Service) downAll(ctx context.Context, _ *command.Call, _ struct{}) ([]Workspace, error) {
+func (s *Service) downAll(ctx context.Context, call *command.Call, _ struct{}) ([]Workspace, error) {
 	all, err := s.List(ctx)
 	if err != nil {
 		return nil, err
 	}
 	stopped := make([]Workspace, len(all))
+	var running []string
 	var stops errgroup.Group
 	for i, before := range all {
+		if before.State != Stopped {
+			running = append(running, before.ID)
+		}
 		stops.Go(func() error {
 			after, err := s.stop(ctx, Place{before.ID, before.WorktreePath}, nil)
 			if before.State != Stopped || s.Supervisor(before.ID).Unswept() {
@@ -101,6 +107,7 @@ func (s *Service) downAll(ctx context.Context, _ *command.Call, _ struct{}) ([]W
 			return err
 		})
 	}
+	defer s.reportStops(ctx, call, running...)()
 	err = stops.Wait()
 	return slices.DeleteFunc(stopped, func(w Workspace) bool { return w.ID == "" }), err
 }

@@ -15,7 +15,7 @@ import (
 
 type envInput struct {
 	Target
-	Application string `json:"application,omitempty" arg:"APP" jsonschema:"add this application's own variables"`
+	Application string `json:"application,omitempty" arg:"APP" complete:"apps" jsonschema:"add this application's own variables"`
 }
 
 // Environment is what berth adds to the environment of a workspace or an app.

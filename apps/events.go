@@ -17,8 +17,8 @@ const (
 
 type eventsInput struct {
 	Target
-	Application string `json:"application,omitempty" arg:"APP" jsonschema:"only this application's events"`
-	Kind        string `json:"kind,omitempty" flag:"kind" jsonschema:"only state, command or audit events"`
+	Application string `json:"application,omitempty" arg:"APP" complete:"apps" jsonschema:"only this application's events"`
+	Kind        string `json:"kind,omitempty" flag:"kind" choices:"state,command,audit" jsonschema:"only state, command or audit events"`
 	Limit       *int   `json:"limit,omitempty" flag:"limit,n" range:"0,1000" jsonschema:"how many events; 50 by default"`
 	After       *int64 `json:"after,omitempty" flag:"after" jsonschema:"the cursor of an earlier result: only what came later"`
 	Before      int64  `json:"before,omitempty" flag:"before" jsonschema:"only events older than this id"`

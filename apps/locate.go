@@ -1,6 +1,7 @@
 package apps
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -17,7 +18,7 @@ import (
 
 // Target is the argument that picks a workspace.
 type Target struct {
-	WorkspaceID string `json:"workspaceId,omitempty" flag:"workspace,w" default:"here" jsonschema:"the workspace: its id, its name or a path inside it"`
+	WorkspaceID string `json:"workspaceId,omitempty" flag:"workspace,w" complete:"workspaces" default:"here" jsonschema:"the workspace: its id, its name or a path inside it"`
 }
 
 // Place is where a workspace is. berth need not have met it yet.
@@ -54,7 +55,15 @@ func (s *Service) locate(ctx context.Context, call *command.Call, ref string) (P
 			return s.placeAround(ctx, call.Path(ref))
 		}
 	}
-	return Place{}, command.Errorf(command.NotFound, "no workspace is named %.200q", ref).WithHint(giveOne)
+	all, err := s.store.Workspaces(ctx)
+	if err != nil {
+		return Place{}, err
+	}
+	names := make([]string, len(all))
+	for i, w := range all {
+		names[i] = w.Name
+	}
+	return Place{}, command.Errorf(command.NotFound, "no workspace is named %.200q", ref).WithHint("%s", cmp.Or(command.DidYouMean(ref, names), giveOne))
 }
 
 // placeAround looks in path and above it, as far as the top of its worktree.

@@ -15,7 +15,7 @@ const defaultPoints = 30
 
 type metricsInput struct {
 	Target
-	Application string `json:"application,omitempty" arg:"APP" jsonschema:"only this application's metrics"`
+	Application string `json:"application,omitempty" arg:"APP" complete:"apps" jsonschema:"only this application's metrics"`
 	Points      int    `json:"points,omitempty" flag:"points,n" range:"1,120" jsonschema:"how many samples, 30 s apart; 30 by default"`
 	Grep        string `json:"grep,omitempty" flag:"grep" jsonschema:"only keys that match this regular expression"`
 }

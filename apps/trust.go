@@ -9,7 +9,7 @@ import (
 )
 
 type trustInput struct {
-	Path   string `json:"path,omitempty" arg:"PATH" default:"here" jsonschema:"a folder of the repository or workspace"`
+	Path   string `json:"path,omitempty" arg:"PATH" complete:"folders" default:"here" jsonschema:"a folder of the repository or workspace"`
 	Revoke bool   `json:"revoke,omitempty" flag:"revoke" jsonschema:"take the trust away"`
 }
 

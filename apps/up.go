@@ -14,13 +14,13 @@ import (
 
 type upInput struct {
 	Target
-	Applications []string `json:"applications,omitempty" arg:"APP" jsonschema:"start only these, and what they depend on"`
+	Applications []string `json:"applications,omitempty" arg:"APP" complete:"apps" jsonschema:"start only these, and what they depend on"`
 	installChoice
 }
 
 type restartInput struct {
 	Target
-	Application string `json:"application" arg:"APP" jsonschema:"the application to restart"`
+	Application string `json:"application" arg:"APP" complete:"apps" jsonschema:"the application to restart"`
 	installChoice
 }
 

@@ -20,7 +20,7 @@ const (
 
 type waitInput struct {
 	Target
-	Application    string `json:"application,omitempty" arg:"APP" jsonschema:"wait only for this application"`
+	Application    string `json:"application,omitempty" arg:"APP" complete:"apps" jsonschema:"wait only for this application"`
 	Log            string `json:"log,omitempty" flag:"log" jsonschema:"wait instead for a line of the current run to match this regular expression"`
 	After          string `json:"after,omitempty" flag:"after" jsonschema:"with log: a console cursor; only later lines count"`
 	TimeoutSeconds int    `json:"timeoutSeconds,omitempty" flag:"timeout" range:"1,86400" jsonschema:"give up after this many seconds"`

@@ -7,26 +7,22 @@ import (
 	"os"
 	"runtime/debug"
 
-	"github.com/urfave/cli/v3"
-
 	"github.com/berth/berth/command"
 )
 
 const (
-	outputFlag  = "output"
-	outputUsage = "write the picture to `FILE`, or to standard output if that is -"
-	toStdout    = "-"
+	toStdout = "-"
 	// pictureGCPercent lets a call end before its picture sets off a collection.
 	pictureGCPercent = 400
 )
 
 // canvasFor returns nil when any picture is to stay in the JSON.
-func canvasFor(cmd *cli.Command, c *command.Command) (*command.Canvas, error) {
-	switch file := cmd.String(outputFlag); {
-	case !c.Pictures() || cmd.Bool("json") && file == "":
+func (l line) canvasFor(c *command.Command) (*command.Canvas, error) {
+	switch file := l.flags[outputFlag]; {
+	case !c.Pictures() || l.has(jsonFlag) && file == "":
 		return nil, nil
-	case cmd.Bool("json") && file == toStdout:
-		return nil, usageError(cmd, "-o - cannot be used with --json")
+	case l.has(jsonFlag) && file == toStdout:
+		return nil, l.topic.usageError("-o - cannot be used with --json")
 	default:
 		debug.SetGCPercent(pictureGCPercent)
 		return &command.Canvas{Wanted: file != ""}, nil

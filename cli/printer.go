@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -13,13 +14,10 @@ import (
 	"github.com/berth/berth/command"
 )
 
-const clearLine = "\r\x1b[K"
-
 // printer writes results to standard output, and all else to standard error.
 type printer struct {
-	json       bool
-	out, err   stream
-	inProgress bool
+	json     bool
+	out, err stream
 }
 
 // stream is an output, and what it can show.
@@ -35,16 +33,16 @@ func (s *Shell) printer(asJSON bool) *printer {
 }
 
 func (s *Shell) stream(w io.Writer) stream {
-	file, ok := w.(*os.File)
-	if !ok || !term.IsTerminal(int(file.Fd())) || launch.Getenv(s.Env, "TERM") == "dumb" {
+	if !isTerminal(w) || launch.Getenv(s.Env, "TERM") == "dumb" {
 		return stream{Writer: w}
 	}
+	return stream{Writer: w, width: widthOf(w), colour: launch.Getenv(s.Env, "NO_COLOR") == ""}
+}
+
+func widthOf(terminal io.Writer) int {
 	const usualWidth = 80
-	width, _, _ := term.GetSize(int(file.Fd()))
-	if width == 0 {
-		width = usualWidth
-	}
-	return stream{Writer: w, width: width, colour: launch.Getenv(s.Env, "NO_COLOR") == ""}
+	width, _, _ := term.GetSize(int(terminal.(*os.File).Fd()))
+	return cmp.Or(width, usualWidth)
 }
 
 func (p *printer) result(data json.RawMessage, show func(*command.View, json.RawMessage) error) error {
@@ -94,23 +92,4 @@ func (p *printer) failure(failure *command.Error) {
 		view.Aside(command.Faint.Of("hint: "), command.Plain.Of(failure.Hint))
 	}
 	_ = p.view(view) // There is nowhere left to report that.
-}
-
-// progress returns a function that keeps one line of a terminal up to date, or
-// nil if nobody is watching.
-func (p *printer) progress() func(message string) {
-	if p.json || p.err.width == 0 {
-		return nil
-	}
-	return func(message string) {
-		p.inProgress = true
-		fitting := fmt.Sprintf("%.*s", p.err.width-1, message)
-		fmt.Fprint(p.err, clearLine, p.err.paint(command.Faint.Of(fitting)))
-	}
-}
-
-func (p *printer) endProgress() {
-	if p.inProgress {
-		fmt.Fprint(p.err, clearLine)
-	}
 }

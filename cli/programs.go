@@ -4,65 +4,79 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-
-	"github.com/urfave/cli/v3"
+	"math"
+	"strings"
 
 	"github.com/berth/berth/command"
 	"github.com/berth/berth/serve"
-	"github.com/berth/berth/serve/remote"
 )
 
-// addPrograms adds the subcommands that are not commands of the registry, but
-// doors to it or processes of their own.
-func (s *Shell) addPrograms(root *cli.Command) {
-	apps := s.subcommand(root, []string{"apps"})
-	apps.Commands = append(apps.Commands, &cli.Command{
-		Name: "supervise", Hidden: true,
-		Action: func(_ context.Context, cmd *cli.Command) error { return s.Apps.Supervise(cmd.Args().First()) },
-	})
-	root.Commands = append(root.Commands, &cli.Command{
-		Name: "serve", Usage: "Offer the commands to agents, over MCP and REST",
-		Description:     description("It listens on loopback only, unless --remote is given. Apps keep running when it stops.", []string{"berth serve", "berth serve --detach --port 7700", "berth serve --remote :8443 --public-url https://dev.example.com:8443"}),
-		Flags:           []cli.Flag{&cli.Uint16Flag{Name: "port", Usage: "listen on this port, and remember it", HideDefault: true, Local: true}},
-		HideHelpCommand: true,
-		Action:          s.serve,
-		Commands: []*cli.Command{{
-			Name: "daemon", Hidden: true,
-			Action: func(ctx context.Context, cmd *cli.Command) error {
-				return s.Server.RunDetached(ctx, cmd.Args().First())
-			},
-		}},
-	}, &cli.Command{
-		Name: "mcp-stdio", Usage: "Be an agent's MCP server, on standard input and output",
-		Description: description("It starts the server if need be, and trusts the repository that it is launched in.",
-			[]string{"claude mcp add berth -- berth mcp-stdio", "berth mcp-stdio --tools orchestration,git"}),
-		Flags:           []cli.Flag{&cli.StringSliceFlag{Name: "tools", Usage: "offer only these `SETS`: orchestration, browser, git"}},
-		HideHelpCommand: true,
-		Action:          s.bridge,
-	}, &cli.Command{
-		Name: "call", Usage: "Call a command by its wire name, with an agent's rights", ArgsUsage: "NAME [JSON|-]",
-		Description: description("It needs no server, and always prints JSON. - reads the arguments from standard input.",
-			[]string{"berth call list_workspaces", `berth call get_workspace_console '{"application": "api", "lineLimit": 20}'`}),
-		HideHelpCommand: true,
-		Action:          s.call,
-	})
+// program describes itself as a command does, but is the shell's alone: a door
+// to the registry, or a process of its own.
+func program[In any](spec command.Spec, run func(context.Context, request, In) error) entry {
+	return entry{Command: command.New[In, struct{}](spec, nil, nil), program: func(ctx context.Context, r request, args json.RawMessage) error {
+		var in In
+		if err := json.Unmarshal(args, &in); err != nil {
+			return err
+		}
+		return run(ctx, r, in)
+	}}
 }
 
-func (s *Shell) serve(ctx context.Context, cmd *cli.Command) error {
-	if cmd.Args().Present() {
-		return s.showGroup(ctx, cmd)
+type daemonInput struct {
+	Order string `json:"order,omitempty" arg:"ORDER"`
+}
+
+// daemon is a program that berth starts for itself.
+func daemon(shell string, run func(ctx context.Context, order string) error) entry {
+	e := program(command.Spec{Shell: shell}, func(ctx context.Context, _ request, in daemonInput) error { return run(ctx, in.Order) })
+	e.hidden = true
+	return e
+}
+
+func (s *Shell) programs() []entry {
+	call := program(command.Spec{
+		Shell: "call", Summary: "Call a command by its wire name, with an agent's rights",
+		Description: "It needs no server, and always prints JSON.",
+		Examples:    []string{"berth call list_workspaces", `berth call get_workspace_console '{"application": "api", "lineLimit": 20}'`},
+	}, s.call)
+	call.alwaysJSON = true
+	return []entry{
+		program(command.Spec{
+			Shell: "serve", Summary: "Offer the commands to agents, over MCP and REST",
+			Description: "It listens on loopback only, unless --remote is given. Apps keep running when it stops.",
+			Examples:    []string{"berth serve", "berth serve --remote :8443 --public-url https://dev.example.com:8443"},
+		}, s.serve),
+		program(command.Spec{
+			Shell: "mcp-stdio", Summary: "Be an agent's MCP server, on standard input and output",
+			Description: "It starts the server if need be, and trusts the repository that it is launched in.",
+			Examples:    []string{"claude mcp add berth -- berth mcp-stdio", "berth mcp-stdio --tools orchestration,git"},
+		}, s.bridge),
+		call,
+		s.completionProgram(),
+		daemon("apps supervise", func(_ context.Context, workspaceID string) error { return s.Apps.Supervise(workspaceID) }),
+		daemon("serve daemon", s.Server.RunDetached),
 	}
-	caller, err := s.operator(cmd)
-	if err != nil {
-		return err
+}
+
+// ownLists are the lists that the programs' arguments name.
+func (s *Shell) ownLists() []command.List {
+	forAgents := func(context.Context, *command.Call, struct{}) ([]*command.Command, error) {
+		return s.Registry.ForAgents(), nil
 	}
-	options := serve.Options{Port: int(cmd.Uint16("port")), Options: remote.Options{
-		Address: cmd.String("remote"), CertFile: cmd.String("tls-cert"), KeyFile: cmd.String("tls-key"),
-		PublicURL: cmd.String("public-url"), AppsDomain: cmd.String("apps-domain"),
-	}}
-	return s.Server.Run(ctx, caller, options, func(status serve.Status) {
-		data, _ := json.Marshal(status)                                                               // It always encodes.
-		_ = s.printer(cmd.Bool("json")).result(data, func(v *command.View, _ json.RawMessage) error { // Serving matters more.
+	return []command.List{
+		command.FixedList("toolsets", command.Toolsets),
+		command.NewList("wire names", forAgents, func(c *command.Command) command.Choice { return command.Choice{Value: c.Name, Note: c.Summary} }),
+	}
+}
+
+func (s *Shell) serve(ctx context.Context, r request, options serve.Options) error {
+	if options.Port < 0 || options.Port > math.MaxUint16 {
+		return r.topic.usageError("--port must be from 0 to %d", math.MaxUint16)
+	}
+	return s.Server.Run(ctx, r.caller, options, func(status serve.Status) {
+		data, _ := json.Marshal(status)                                         // It always encodes.
+		_ = r.out.result(data, func(v *command.View, _ json.RawMessage) error { // Serving matters more.
 			v.Say("Listening on %s. berth serve status shows the token.", status.URL)
 			status.Remote.Show(v)
 			return nil
@@ -70,47 +84,42 @@ func (s *Shell) serve(ctx context.Context, cmd *cli.Command) error {
 	})
 }
 
-func (s *Shell) bridge(ctx context.Context, cmd *cli.Command) error {
-	if cmd.Args().Present() {
-		return usageError(cmd, "unexpected argument %q", cmd.Args().First())
-	}
-	toolsets, err := command.ParseToolsets(cmd.StringSlice("tools"))
-	if err != nil {
-		return err
-	}
-	caller, err := s.operator(cmd)
-	if err != nil {
-		return err
-	}
-	if caller.Dir != "" {
-		if err := s.Apps.TrustLaunchFolder(ctx, caller.Dir); err != nil {
+type bridgeInput struct {
+	Tools []string `json:"tools,omitempty" flag:"tools" complete:"toolsets" jsonschema:"offer only these sets, joined by commas: orchestration, browser, git"`
+}
+
+func (s *Shell) bridge(ctx context.Context, r request, in bridgeInput) error {
+	var toolsets []command.Toolset
+	if r.has("tools") {
+		var err error
+		if toolsets, err = command.ParseToolsets(strings.Split(strings.Join(in.Tools, ","), ",")); err != nil {
 			return err
 		}
 	}
-	return s.Server.Bridge(ctx, caller, toolsets, s.Stdin, s.Stdout)
+	if r.caller.Dir != "" {
+		if err := s.Apps.TrustLaunchFolder(ctx, r.caller.Dir); err != nil {
+			return err
+		}
+	}
+	return s.Server.Bridge(ctx, r.caller, toolsets, s.Stdin, s.Stdout)
 }
 
-func (s *Shell) call(ctx context.Context, cmd *cli.Command) error {
-	if err := cmd.Set("json", "true"); err != nil {
-		return err
-	}
-	if cmd.NArg() < 1 || cmd.NArg() > 2 {
-		return usageError(cmd, "give a command's name, and at most one JSON object")
-	}
-	operator, err := s.operator(cmd)
-	if err != nil {
-		return err
-	}
-	args := []byte(cmd.Args().Get(1))
-	if string(args) == "-" {
+type callInput struct {
+	Name      string `json:"name" arg:"NAME" complete:"wire names" jsonschema:"a wire name, as berth tools lists them"`
+	Arguments string `json:"arguments,omitempty" arg:"JSON" jsonschema:"its arguments, as one object; - reads them from standard input"`
+}
+
+func (s *Shell) call(ctx context.Context, r request, in callInput) (err error) {
+	args := []byte(in.Arguments)
+	if in.Arguments == "-" {
 		if args, err = io.ReadAll(io.LimitReader(s.Stdin, command.MaxArgumentBytes+1)); err != nil {
 			return err
 		}
 	}
-	agent := command.Caller{Dir: operator.Dir, Env: operator.Env, Profile: operator.Profile}
-	data, failure := s.Registry.Invoke(ctx, agent, cmd.Args().First(), args)
+	agent := command.Caller{Dir: r.caller.Dir, Env: r.caller.Env, Profile: r.caller.Profile}
+	data, failure := s.Registry.Invoke(ctx, agent, in.Name, args)
 	if failure != nil {
 		return failure
 	}
-	return s.printer(true).result(data, nil)
+	return r.out.result(data, nil)
 }

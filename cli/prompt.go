@@ -12,12 +12,12 @@ import (
 
 // asker returns the way to ask the operator a question, or nil if no person can
 // both see and answer one.
-func (p *printer) asker(stdin io.Reader) func(ctx context.Context, question string, hidden bool) (string, error) {
+func (p *printer) asker(stdin io.Reader, progress *progress) func(ctx context.Context, question string, hidden bool) (string, error) {
 	if !isTerminal(stdin) || !isTerminal(p.err.Writer) {
 		return nil
 	}
 	return func(ctx context.Context, question string, hidden bool) (string, error) {
-		p.endProgress()
+		progress.clear()
 		return ask(ctx, stdin.(*os.File), p.err, strings.Map(disarm, question), hidden)
 	}
 }

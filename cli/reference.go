@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/berth/berth/command"
@@ -11,64 +12,57 @@ const referenceIntro = `# Commands
 
 <!-- Made from the registry by "go test . -update". -->
 
-Every command takes ` + "`--json`, `-C DIR` and `--profile NAME`" + `. The exit status is 0 when it did its job, 1 when
-it failed, and 2 for wrong usage or invalid arguments. With ` + "`--json`" + `, standard output is one document (or, when
-following, one object a line); a failure leaves it empty and puts ` + "`{\"error\": …}`" + ` on standard error.
+Every command takes ` + "`--json`, `-C DIR` and `--profile NAME`.\n" + exitStatuses + "\n" + jsonPromise + `
 
 A command with a wire name is also an MCP tool, a REST route and a name for ` + "`berth call`" + `; the rest are the operator's
-alone. [agents.md](agents.md) covers those doors, and ` + "`berth serve`, `berth mcp-stdio` and `berth call`" + ` themselves.
+alone. [agents.md](agents.md) covers those doors.
 `
 
+// documented lists the entries that the reference and the man page cover.
+func (s *Shell) documented() []entry {
+	return slices.DeleteFunc(s.entries(), func(e entry) bool { return e.hidden })
+}
+
+// shellLines is the entry's synopsis, then its examples.
+func (e entry) shellLines() []string {
+	return slices.Compact(append([]string{e.usage("berth " + e.Shell)}, e.Examples...))
+}
+
 // Reference is the page that documents every command, in Markdown.
-func Reference(registry *command.Registry) string {
+func (s *Shell) Reference() string {
 	page := new(strings.Builder)
 	page.WriteString(referenceIntro)
-	for _, c := range registry.All() {
-		fmt.Fprintf(page, "\n## %s\n\n%s\n", c.Shell, strings.TrimSpace(c.Summary+". "+c.Description))
-		usage := append([]string{strings.TrimSpace("berth " + c.Shell + " " + argsUsage(c))}, c.Examples...)
-		if len(usage) > 1 && usage[0] == usage[1] {
-			usage = usage[1:]
-		}
-		fmt.Fprintf(page, "\n```sh\n%s\n```\n", strings.Join(usage, "\n"))
-		writeDoors(page, c)
-		writeParams(page, c)
+	for _, e := range s.documented() {
+		fmt.Fprintf(page, "\n## %s\n\n%s\n\n```sh\n%s\n```\n", e.Shell, e.description(), strings.Join(e.shellLines(), "\n"))
+		writeDoors(page, e)
+		writeParams(page, e)
 	}
 	return page.String()
 }
 
-func writeDoors(page *strings.Builder, c *command.Command) {
-	if c.Audience != command.Anyone {
+func writeDoors(page *strings.Builder, e entry) {
+	if e.Audience != command.Anyone {
 		return
 	}
-	fmt.Fprintf(page, "\nWire name `%s` (%s)", c.Name, c.Risk)
-	for _, route := range c.Routes {
+	fmt.Fprintf(page, "\nWire name `%s` (%s)", e.Name, e.Risk)
+	for _, route := range e.Routes {
 		fmt.Fprintf(page, "; `%s %s`", route.Method, route.Path)
 	}
 	page.WriteString(".\n")
 }
 
-func writeParams(page *strings.Builder, c *command.Command) {
-	if len(c.Params()) > 0 || c.Follows() || c.Pictures() {
-		page.WriteString("\n| Shell | Argument | Meaning |\n|---|---|---|\n")
-	}
-	for _, p := range c.Params() {
-		forms := strings.Fields(p.Arg)
-		for _, flag := range p.Flags {
-			forms = append(forms, strings.Repeat("-", min(len(flag), 2))+flag)
+func writeParams(page *strings.Builder, e entry) {
+	for i, p := range e.params() {
+		if i == 0 {
+			page.WriteString("\n| Shell | Argument | Meaning |\n|---|---|---|\n")
 		}
 		shell, wire := "", ""
-		if len(forms) > 0 {
+		if forms := spellings(p); len(forms) > 0 {
 			shell = "`" + strings.Join(forms, "`, `") + "`"
 		}
-		if c.Audience == command.Anyone && !p.OperatorOnly {
+		if e.Audience == command.Anyone && !p.OperatorOnly && p.Name != "" {
 			wire = fmt.Sprintf("`%s`: %s", p.Name, p.Type)
 		}
 		fmt.Fprintf(page, "| %s | %s | %s |\n", shell, wire, strings.ReplaceAll(p.Description, "|", `\|`))
-	}
-	if c.Pictures() {
-		fmt.Fprintf(page, "| `--output`, `-o` |  | %s |\n", outputUsage)
-	}
-	if c.Follows() {
-		fmt.Fprintf(page, "| `--follow`, `-f` |  | %s |\n", followUsage)
 	}
 }

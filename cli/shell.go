@@ -1,20 +1,19 @@
 // Package cli is the shell's door to the commands. It builds the tree of
-// subcommands from the registry, and lays out results for people or as JSON.
+// subcommands from the registry, with their help and their completion, and lays
+// out results for people or as JSON.
 package cli
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
-
-	"github.com/urfave/cli/v3"
 
 	"github.com/berth/berth/apps"
 	"github.com/berth/berth/command"
+	"github.com/berth/berth/db"
 	"github.com/berth/berth/serve"
 )
 
@@ -30,7 +29,10 @@ type Shell struct {
 	Registry *command.Registry
 	Apps     *apps.Service
 	Server   *serve.Service
-	Version  string
+	Store    *db.DB
+	// Lists are what the features offer for completion.
+	Lists   []command.List
+	Version string
 
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
@@ -38,37 +40,36 @@ type Shell struct {
 
 	// Successor is set, after Run, if the process is to become that program.
 	Successor *exec.Cmd
-
-	// afterDashes holds the words after "--", and is nil if there is none.
-	afterDashes []string
-	wholeTree   bool
 }
 
 // Run runs the command line, whose first word is the program's name, and returns
 // the exit status.
 func (s *Shell) Run(ctx context.Context, args []string) int {
-	own := args
-	if i := slices.Index(args, "--"); i >= 0 {
-		own, s.afterDashes = args[:i], args[i+1:]
-	}
-	var root *cli.Command
-	err := errWholeTree
-	if !asksForHelp(own) {
-		root = s.tree(mentioned(s.Registry.All(), args))
-		err = root.Run(ctx, args)
-	}
-	if s.wholeTree = errors.Is(err, errWholeTree); s.wholeTree {
-		root = s.tree(s.Registry.All())
-		err = root.Run(ctx, args)
-	}
-	if err == nil {
+	if len(args) > 2 && args[1] == completeWord {
+		s.complete(ctx, args[2], args[3:])
 		return exitDone
 	}
-	if _, parsing := errors.AsType[cli.ExitCoder](err); parsing {
-		err = command.Errorf(command.InvalidArguments, "%v", err).WithHint("berth --help lists the commands")
+	l := read(s.tree(), args[1:])
+	asJSON := l.has(jsonFlag) || !l.topic.isGroup() && l.entry().alwaysJSON
+	if err := s.follow(ctx, l, args, asJSON); err != nil {
+		return s.Fail(err, asJSON)
 	}
-	// A usage error can come before the flag was reached.
-	return s.Fail(err, root.Bool("json") || slices.Contains(own, "--json"))
+	return exitDone
+}
+
+func (s *Shell) follow(ctx context.Context, l line, args []string, asJSON bool) (err error) {
+	switch {
+	case l.mistake != nil:
+		return l.mistake
+	case l.has(versionFlag):
+		_, err = fmt.Fprintln(s.Stdout, "berth version", s.Version)
+		return err
+	case l.awaiting != nil:
+		return l.topic.usageError("%s needs a value", dashed(l.awaiting.Flags[0]))
+	case l.has(helpFlag) || l.topic.isGroup():
+		return s.printer(false).help(l.topic)
+	}
+	return s.run(ctx, l, args, asJSON)
 }
 
 // Fail reports an error, and returns the exit status for it.
@@ -81,24 +82,24 @@ func (s *Shell) Fail(err error, asJSON bool) int {
 	return exitFailed
 }
 
-// operator is the caller that a subcommand's global flags describe.
-func (s *Shell) operator(cmd *cli.Command) (command.Caller, error) {
+// operator is the caller that a line's global flags describe.
+func (s *Shell) operator(l line) (command.Caller, error) {
 	caller := command.Caller{
 		Operator: true,
 		Env:      s.Env,
-		Profile:  cmd.String("profile"),
-		Reading:  !cmd.Bool("json"),
+		Profile:  l.flags[profileFlag],
+		Reading:  !l.has(jsonFlag),
 		Stdin:    s.Stdin,
 		HandOver: func(program *exec.Cmd) { s.Successor = program },
 	}
+	folder, given := l.flags[folderFlag]
 	// In a folder that was deleted, commands that need none still work.
-	caller.Dir, _ = filepath.Abs(cmd.String("C"))
-	if info, err := os.Stat(caller.Dir); cmd.IsSet("C") && (err != nil || !info.IsDir()) {
-		return caller, command.Errorf(command.InvalidArguments, "-C %s is not a folder", cmd.String("C"))
+	caller.Dir, _ = filepath.Abs(folder)
+	if !given {
+		return caller, nil
+	}
+	if info, err := os.Stat(caller.Dir); err != nil || !info.IsDir() {
+		return caller, command.Errorf(command.InvalidArguments, "-C %s is not a folder", folder)
 	}
 	return caller, nil
-}
-
-func usageError(cmd *cli.Command, format string, args ...any) *command.Error {
-	return command.Errorf(command.InvalidArguments, format, args...).WithHint("see %s --help", cmd.FullName())
 }

@@ -2,197 +2,151 @@ package cli
 
 import (
 	"context"
-	"errors"
+	"encoding/json"
 	"slices"
 	"strings"
-
-	"github.com/urfave/cli/v3"
 
 	"github.com/berth/berth/command"
 )
 
-const followUsage = "keep printing what comes next"
-
-// groupSummary describes a word that only gathers subcommands.
-func groupSummary(word string) string {
-	return map[string]string{
-		"apps":       "Run and inspect workspaces' apps",
-		"accounts":   "Save GitHub accounts, and select one for a repository",
-		"functions":  "Publish single GitHub calls to agents",
-		"reviews":    "Read and decide agents' GitHub writes",
-		"workflows":  "Run GitHub Actions workflows",
-		"database":   "Read an app's PostgreSQL, MySQL or MariaDB server",
-		"desktop":    "See and drive desktop apps",
-		"hosts":      "Save SSH hosts, and clone onto them",
-		"ports":      "Inspect leased ports",
-		"profile":    "Keep separate sets of settings",
-		"tickets":    "Give and revoke browser access to apps",
-		"automation": "Commit, push and merge in one step, or on a timer",
-		"git":        "Commit, merge and sync, behind berth's gates",
-		"tabs":       "Keep track of the open repositories",
-		"worktrees":  "Make and remove worktrees",
-		"repos":      "Manage repositories",
-	}[word]
+// topic is a place in the tree of subcommands. The tree holds only names, so
+// that it costs a call next to nothing; arguments are looked at for one topic.
+type topic struct {
+	parent *topic
+	name   string
+	// entries is empty for a word that only gathers subcommands.
+	entries  []entry
+	children []*topic
 }
 
-// errWholeTree asks for the command line to be run again on the whole tree.
-var errWholeTree = errors.New("the whole tree is needed")
-
-// mentioned picks the commands that a command line may be for. Building only
-// their part of the tree saves every call a millisecond or two.
-func mentioned(commands []*command.Command, args []string) []*command.Command {
-	return slices.DeleteFunc(commands, func(c *command.Command) bool {
-		words, _ := shellWords(c)
-		return !slices.Contains(args, words[len(words)-1])
-	})
+// entry is something that a command line can run.
+type entry struct {
+	*command.Command
+	// variant is the flag that picks it among its topic's entries. The plain one has none.
+	variant string
+	// program is set for what is no command of the registry.
+	program func(context.Context, request, json.RawMessage) error
+	// hidden marks what berth runs for itself.
+	hidden     bool
+	alwaysJSON bool
 }
 
-func asksForHelp(args []string) bool {
-	return slices.ContainsFunc(args, func(arg string) bool {
-		return slices.Contains([]string{"h", "help", "generate-shell-completion"}, strings.TrimLeft(arg, "-"))
-	})
-}
-
-func (s *Shell) tree(commands []*command.Command) *cli.Command {
-	root := &cli.Command{
-		Name:    "berth",
-		Usage:   "run each worktree's stack on ports that never collide",
-		Version: s.Version,
-		Flags: []cli.Flag{
-			&cli.BoolFlag{Name: "json", Usage: "print the result as JSON", HideDefault: true},
-			&cli.StringFlag{Name: "C", Usage: "act as if started in `DIR`", TakesFile: true},
-			&cli.StringFlag{Name: "profile", Usage: "use the profile `NAME` in place of the active one"},
-		},
-		Reader: s.Stdin, Writer: s.Stdout, ErrWriter: s.Stderr,
-		Action:                s.showGroup,
-		EnableShellCompletion: true,
-		OnUsageError: func(_ context.Context, cmd *cli.Command, err error, _ bool) error {
-			if !s.wholeTree {
-				return errWholeTree // The flag may be that of a misspelt command.
-			}
-			return usageError(cmd, "%v", err)
-		},
-		ExitErrHandler: func(context.Context, *cli.Command, error) {}, // Run reports it, and only main exits.
+// entries lists all that berth can run.
+func (s *Shell) entries() (all []entry) {
+	for _, c := range s.Registry.All() {
+		all = append(all, entry{Command: c})
 	}
-	for _, c := range commands {
-		if words, variant := shellWords(c); c.TopLevel {
-			s.mount(s.subcommand(root, words[len(words)-1:]), c, variant)
+	return append(all, s.programs()...)
+}
+
+func (s *Shell) tree() *topic {
+	root := &topic{name: "berth"}
+	for _, e := range s.entries() {
+		var path string
+		path, e.variant, _ = strings.Cut(e.Shell, " --")
+		if root.add(path, e); e.TopLevel {
+			root.add(path[strings.LastIndexByte(path, ' ')+1:], e)
 		}
-	}
-	s.subcommand(root, []string{"apps"})
-	s.addPrograms(root)
-	for _, c := range commands {
-		words, variant := shellWords(c)
-		s.mount(s.subcommand(root, words), c, variant)
 	}
 	return root
 }
 
-// shellWords splits a command's place in the tree from the flag, if any, that
-// picks it there.
-func shellWords(c *command.Command) (words []string, variant string) {
-	path, variant, _ := strings.Cut(c.Shell, " --")
-	return strings.Fields(path), variant
-}
-
-// subcommand finds the subcommand at the end of words, making groups on the way.
-func (s *Shell) subcommand(parent *cli.Command, words []string) *cli.Command {
-	for _, word := range words {
-		child := parent.Command(word)
+func (t *topic) add(path string, e entry) {
+	for word := range strings.FieldsSeq(path) {
+		child := t.child(word)
 		if child == nil {
-			// An app may be named "help".
-			child = &cli.Command{Name: word, Usage: groupSummary(word), Action: s.showGroup, HideHelpCommand: true}
-			parent.Commands = append(parent.Commands, child)
+			child = &topic{parent: t, name: word}
+			t.children = append(t.children, child)
 		}
-		parent = child
+		t = child
 	}
-	return parent
-}
-
-// showGroup lists a group's subcommands, or explains a word that is none of them.
-func (s *Shell) showGroup(_ context.Context, cmd *cli.Command) error {
-	if !s.wholeTree {
-		return errWholeTree
-	}
-	if cmd.Args().Present() {
-		return unknownCommand(cmd)
-	}
-	if cmd.Root() == cmd {
-		return cli.ShowRootCommandHelp(cmd)
-	}
-	return cli.ShowSubcommandHelp(cmd)
-}
-
-func unknownCommand(cmd *cli.Command) error {
-	word := cmd.Args().First()
-	unknown := usageError(cmd, "%q is not a %s command", word, cmd.FullName())
-	var names []string
-	for _, child := range cmd.VisibleCommands() {
-		if names = append(names, child.Name); child.Command(word) != nil {
-			return unknown.WithHint("did you mean %q?", child.FullName()+" "+word)
-		}
-	}
-	if hint := command.DidYouMean(word, names); hint != "" {
-		unknown.Hint = hint
-	}
-	return unknown
-}
-
-// mount makes node run the command, or do so when the variant flag is given.
-func (s *Shell) mount(node *cli.Command, c *command.Command, variant string) {
-	run := func(ctx context.Context, cmd *cli.Command) error { return s.invoke(ctx, cmd, c, variant) }
-	if variant == "" {
-		node.Usage, node.ArgsUsage, node.Action = c.Summary, argsUsage(c), run
-		node.Description = description(c.Description, c.Examples)
+	if e.variant == "" {
+		t.entries = slices.Insert(t.entries, 0, e)
 	} else {
-		plain := node.Action
-		node.Flags = append(node.Flags, &cli.BoolFlag{Name: variant, Usage: lowerFirst(c.Summary), HideDefault: true, Local: true})
-		node.Action = func(ctx context.Context, cmd *cli.Command) error {
-			if cmd.Bool(variant) {
-				return run(ctx, cmd)
-			}
-			return plain(ctx, cmd)
-		}
+		t.entries = append(t.entries, e)
 	}
-	for _, flag := range flagsOf(c) {
-		if !slices.ContainsFunc(node.Flags, func(other cli.Flag) bool { return other.Names()[0] == flag.Names()[0] }) {
-			node.Flags = append(node.Flags, flag)
-		}
-	}
-	node.DisableSliceFlagSeparator = true
 }
 
-func flagsOf(c *command.Command) (flags []cli.Flag) {
-	for _, p := range c.Params() {
-		if len(p.Flags) == 0 {
-			continue
-		}
-		name, aliases := p.Flags[0], p.Flags[1:]
-		switch p.Type {
-		case command.Boolean:
-			flags = append(flags, &cli.BoolFlag{Name: name, Aliases: aliases, Usage: p.Description, HideDefault: true, Local: true})
-		case command.Integer:
-			flags = append(flags, &cli.IntFlag{Name: name, Aliases: aliases, Usage: p.Description, HideDefault: true, Local: true, Config: cli.IntegerConfig{Base: 10}})
-		case command.Strings:
-			flags = append(flags, &cli.StringSliceFlag{Name: name, Aliases: aliases, Usage: p.Description, Local: true})
-		default:
-			flags = append(flags, &cli.StringFlag{Name: name, Aliases: aliases, Usage: p.Description, Local: true})
+func (t *topic) child(name string) *topic {
+	for _, child := range t.children {
+		if child.name == name {
+			return child
 		}
 	}
-	if c.Pictures() {
-		flags = append(flags, &cli.StringFlag{Name: outputFlag, Aliases: []string{"o"}, Usage: outputUsage, TakesFile: true, Local: true})
+	return nil
+}
+
+// subcommands lists the children that people are told of.
+func (t *topic) subcommands() []*topic {
+	return slices.DeleteFunc(slices.Clone(t.children), func(child *topic) bool { return !child.isGroup() && child.entries[0].hidden })
+}
+
+func (t *topic) isGroup() bool { return len(t.entries) == 0 }
+
+// path is what a user types to get here.
+func (t *topic) path() string {
+	if t.parent == nil {
+		return t.name
 	}
-	if c.Follows() {
-		flags = append(flags, &cli.BoolFlag{Name: "follow", Aliases: []string{"f"}, Usage: followUsage, HideDefault: true, Local: true})
+	return t.parent.path() + " " + t.name
+}
+
+func (t *topic) summary() string {
+	if t.isGroup() {
+		return groupSummary(t.name)
+	}
+	return t.entries[0].Summary
+}
+
+// params lists the plain entry's arguments, then the flags that pick the
+// variants, each followed by those that it adds.
+func (t *topic) params() (params []command.Param) {
+	for _, e := range t.entries {
+		if e.variant != "" {
+			params = append(params, switchFlag(lowerFirst(e.Summary), e.variant))
+		}
+		for _, p := range e.params() {
+			if e.variant == "" || len(p.Flags) > 0 && flagNamed(params, p.Flags[0]) == nil {
+				params = append(params, p)
+			}
+		}
+	}
+	return params
+}
+
+// flags lists every flag that is accepted here.
+func (t *topic) flags() []command.Param {
+	flags := slices.Concat(slices.DeleteFunc(t.params(), func(p command.Param) bool { return len(p.Flags) == 0 }), globalFlags())
+	if t.parent == nil {
+		flags = append(flags, switchFlag("print the release", versionFlag, "v"))
 	}
 	return flags
 }
 
-func argsUsage(c *command.Command) string {
-	var words []string
-	for _, p := range c.Params() {
+// params is the command's arguments, and the flags that the shell adds to them,
+// which have no wire name.
+func (e entry) params() []command.Param {
+	params := e.Params()
+	if e.Pictures() {
+		params = append(params, command.Param{
+			Flags: []string{outputFlag, "o"}, Type: command.String, List: command.Files,
+			Description: "write the picture to this file, or to standard output if that is -",
+		})
+	}
+	if e.Follows() {
+		params = append(params, switchFlag("keep printing what comes next", followFlag, "f"))
+	}
+	return params
+}
+
+// usage is the entry's synopsis, under the path that leads to it.
+func (e entry) usage(path string) string {
+	words := []string{path}
+	for _, p := range e.Params() {
 		word := p.Arg
-		if word == "" {
+		if word == "" && p.Required && len(p.Flags) > 0 {
+			word = dashed(p.Flags[0]) + " " + placeholder(p)
+		} else if word == "" {
 			continue
 		}
 		if p.Type == command.Strings {
@@ -203,17 +157,10 @@ func argsUsage(c *command.Command) string {
 		}
 		words = append(words, word)
 	}
-	if c.Trailing != "" {
-		words = append(words, "--", c.Trailing)
+	if e.Trailing != "" {
+		words = append(words, "--", e.Trailing)
 	}
 	return strings.Join(words, " ")
-}
-
-func description(text string, examples []string) string {
-	if len(examples) > 0 {
-		text += "\n\nExamples:\n  " + strings.Join(examples, "\n  ")
-	}
-	return strings.TrimSpace(text)
 }
 
 func lowerFirst(sentence string) string { return strings.ToLower(sentence[:1]) + sentence[1:] }

@@ -13,6 +13,8 @@ import (
 //	jsonschema:"…"         what it means
 //	arg:"APP"              a positional argument at the shell
 //	flag:"lines,n"         a flag at the shell, with its aliases
+//	complete:"apps"        the List that a shell completes it from
+//	choices:"json,text"    or the few values that a shell completes it from
 //	range:"1,5000"         the bounds of an integer
 //	default:"here"         the caller's folder; a remote write must give it
 //	only:"operator"        agents neither see it nor may pass it
@@ -25,6 +27,8 @@ type Param struct {
 	Required     bool
 	Arg          string
 	Flags        []string
+	List         string
+	Choices      []string
 	Here         bool
 	OperatorOnly bool
 
@@ -62,7 +66,9 @@ func (c *Command) Params() []Param {
 			Type:         paramType(field.Type),
 			Required:     options == "",
 			Arg:          field.Tag.Get("arg"),
-			Flags:        strings.FieldsFunc(field.Tag.Get("flag"), func(r rune) bool { return r == ',' }),
+			Flags:        items(field.Tag.Get("flag")),
+			List:         field.Tag.Get("complete"),
+			Choices:      items(field.Tag.Get("choices")),
 			Here:         field.Tag.Get("default") == "here",
 			OperatorOnly: field.Tag.Get("only") == "operator",
 			bounds:       field.Tag.Get("range"),
@@ -71,6 +77,10 @@ func (c *Command) Params() []Param {
 		})
 	}
 	return params
+}
+
+func items(tag string) []string {
+	return strings.FieldsFunc(tag, func(r rune) bool { return r == ',' })
 }
 
 func paramType(t reflect.Type) ParamType {

@@ -8,7 +8,15 @@ import (
 )
 
 // DidYouMean is the hint for a misspelt name. It is empty if no known name is near.
-func DidYouMean(name string, known []string) (hint string) {
+func DidYouMean(name string, known []string) string {
+	if nearest := Nearest(name, known); nearest != "" {
+		return fmt.Sprintf("did you mean %q?", nearest)
+	}
+	return ""
+}
+
+// Nearest is the known name that a misspelt one stands for, if any is near.
+func Nearest(name string, known []string) (nearest string) {
 	// The distance costs the product of the two lengths.
 	const longest = 64
 	if len(name) > longest {
@@ -26,8 +34,8 @@ func DidYouMean(name string, known []string) (hint string) {
 			distance = min(distance, 2) // As "env" is for "environment".
 		}
 		if distance < best && distance < len(lower) {
-			best, hint = distance, fmt.Sprintf("did you mean %q?", candidate)
+			best, nearest = distance, candidate
 		}
 	}
-	return hint
+	return nearest
 }

@@ -22,6 +22,7 @@ type DB struct {
 
 	mu   sync.Mutex
 	pool *sql.DB
+	asIs bool
 	// statements maps a text to its *sql.Stmt. No text holds a value, so they are few.
 	statements sync.Map
 	// writing lines up this process's writers. Left to SQLite they would poll,
@@ -36,6 +37,14 @@ func New(path string) *DB { return &DB{path: path} }
 func (d *DB) Open(ctx context.Context) error {
 	_, err := d.conn(ctx)
 	return err
+}
+
+// LeaveAsIs keeps the database from being created or migrated. If it would have
+// to be, every method fails with ErrNotFound.
+func (d *DB) LeaveAsIs() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.asIs = true
 }
 
 // Close closes the database if it was opened.
@@ -55,7 +64,7 @@ func (d *DB) conn(ctx context.Context) (_ *sql.DB, err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.pool == nil {
-		d.pool, err = open(context.WithoutCancel(ctx), d.path)
+		d.pool, err = open(context.WithoutCancel(ctx), d.path, d.asIs)
 	}
 	return d.pool, err
 }

@@ -25,14 +25,14 @@ const (
 	maxConns = 4
 )
 
-func open(ctx context.Context, path string) (*sql.DB, error) {
+func open(ctx context.Context, path string, asIs bool) (*sql.DB, error) {
 	pool, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: pragmas}).String())
 	if err != nil {
 		return nil, err
 	}
 	pool.SetMaxOpenConns(maxConns)
 	pool.SetMaxIdleConns(maxConns)
-	if err := prepare(ctx, pool, path); err != nil {
+	if err := prepare(ctx, pool, path, asIs); err != nil {
 		pool.Close()
 		return nil, fmt.Errorf("cannot open %s: %w", path, err)
 	}
@@ -42,7 +42,12 @@ func open(ctx context.Context, path string) (*sql.DB, error) {
 // prepare brings the schema up to date. Neither goose nor SQLite's switch to
 // WAL is safe beside another process, so both happen under a file lock that
 // keeps out even those who only check the version.
-func prepare(ctx context.Context, pool *sql.DB, path string) error {
+func prepare(ctx context.Context, pool *sql.DB, path string, asIs bool) error {
+	if asIs {
+		if _, err := os.Stat(path); err != nil {
+			return ErrNotFound
+		}
+	}
 	lock, err := home.Lock(path+".lock", home.Shared)
 	if err != nil {
 		return err
@@ -51,6 +56,9 @@ func prepare(ctx context.Context, pool *sql.DB, path string) error {
 	lock.Close()
 	if current || err != nil {
 		return err
+	}
+	if asIs {
+		return ErrNotFound
 	}
 
 	if lock, err = home.Lock(path+".lock", home.Exclusive); err != nil {

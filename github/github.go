@@ -19,10 +19,10 @@ type Service struct {
 	// Accounts are the ones that make the requests.
 	Accounts *accounts.Service
 
-	home    home.Dir
-	store   *db.DB
-	repos   *repos.Service
-	derived derivations
+	home   home.Dir
+	store  *db.DB
+	repos  *repos.Service
+	loaded loadCache
 }
 
 // New returns the service for a state folder.

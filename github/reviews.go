@@ -59,12 +59,13 @@ func (s *Service) listReviewsCommand() *command.Command {
 
 // listReviews leaves out requests and responses, which would not fit in one reply.
 func (s *Service) listReviews(ctx context.Context, call *command.Call, in listReviewsInput) ([]Review, error) {
-	all, err := s.store.Reviews(ctx, call.Profile)
+	find := s.store.PendingReviews
+	if in.All {
+		find = s.store.Reviews
+	}
+	all, err := find(ctx, call.Profile)
 	list := []Review{}
 	for _, stored := range all {
-		if !in.All && stored.State != db.ReviewPending {
-			continue
-		}
 		review, err := s.read(ctx, call, stored)
 		if err != nil {
 			return nil, err

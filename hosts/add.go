@@ -16,9 +16,9 @@ import (
 type addInput struct {
 	Name       string `json:"name" arg:"NAME" jsonschema:"what to call the host"`
 	Address    string `json:"address" arg:"[USER@]HOST[:PORT]" jsonschema:"HOST may be an alias from ~/.ssh/config"`
-	Identity   string `json:"identity,omitempty" flag:"identity,i" jsonschema:"log in with only this key file"`
-	KnownHosts string `json:"knownHosts,omitempty" flag:"known-hosts" jsonschema:"use this file in place of ~/.ssh/known_hosts"`
-	SSHConfig  string `json:"sshConfig,omitempty" flag:"ssh-config" jsonschema:"use this file in place of ~/.ssh/config"`
+	Identity   string `json:"identity,omitempty" flag:"identity,i" complete:"files" jsonschema:"log in with only this key file"`
+	KnownHosts string `json:"knownHosts,omitempty" flag:"known-hosts" complete:"files" jsonschema:"use this file in place of ~/.ssh/known_hosts"`
+	SSHConfig  string `json:"sshConfig,omitempty" flag:"ssh-config" complete:"files" jsonschema:"use this file in place of ~/.ssh/config"`
 	sources
 	Timeout int  `json:"timeout,omitempty" flag:"timeout" range:"1,86400" jsonschema:"the seconds that a clone may take; 1800 by default"`
 	Repo    bool `json:"repo,omitempty" flag:"repo" jsonschema:"save it for the current repository, and hide it when that is gone"`

@@ -20,7 +20,7 @@ const (
 )
 
 type cloneInput struct {
-	HostID string  `json:"hostId" arg:"HOST" jsonschema:"from list-ssh-hosts"`
+	HostID string  `json:"hostId" arg:"HOST" complete:"hosts" jsonschema:"from list-ssh-hosts"`
 	URL    string  `json:"url" arg:"URL" jsonschema:"https, ssh or git, with no credential"`
 	Path   string  `json:"path" arg:"PATH" jsonschema:"a new folder there, from / or ~/"`
 	Branch *string `json:"branch,omitempty" flag:"branch,b" jsonschema:"to check out"`

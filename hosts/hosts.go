@@ -28,6 +28,13 @@ func (s *Service) Commands() []*command.Command {
 	return []*command.Command{s.listCommand(), s.addCommand(), s.testCommand(), s.removeCommand(), s.cloneCommand()}
 }
 
+// Lists are the names that a shell can complete.
+func (s *Service) Lists() []command.List {
+	return []command.List{
+		command.ProfileList("hosts", s.store.Hosts, func(h db.Host) command.Choice { return command.Choice{Value: h.Name, Note: h.Address} }),
+	}
+}
+
 // Host is all that is ever shown of a host.
 type Host struct {
 	ID        string `json:"id"`
@@ -82,7 +89,7 @@ func (s *Service) usable(ctx context.Context, profile string) ([]db.Host, error)
 }
 
 type choice struct {
-	Name string `json:"name" arg:"NAME" jsonschema:"the host's name or id"`
+	Name string `json:"name" arg:"NAME" complete:"hosts" jsonschema:"the host's name or id"`
 }
 
 // find is for the operator, who also reaches the hosts that are not usable.

@@ -30,7 +30,7 @@ type Export struct {
 }
 
 type importInput struct {
-	File string `json:"file" arg:"FILE" jsonschema:"what profile export wrote; - reads standard input"`
+	File string `json:"file" arg:"FILE" complete:"files" jsonschema:"what profile export wrote; - reads standard input"`
 	Name string `json:"name,omitempty" flag:"name" jsonschema:"the new profile's name; the file's by default"`
 }
 

@@ -23,6 +23,10 @@ type nameInput struct {
 	Name string `json:"name" arg:"NAME" jsonschema:"the profile's name"`
 }
 
+type useInput struct {
+	Name string `json:"name" arg:"NAME" complete:"profiles" jsonschema:"the profile's name"`
+}
+
 // Commands lists the commands, in the order in which help shows them.
 func (s *Service) Commands() []*command.Command {
 	return []*command.Command{
@@ -51,6 +55,14 @@ func (s *Service) Commands() []*command.Command {
 	}
 }
 
+// Lists are the names that a shell can complete.
+func (s *Service) Lists() []command.List {
+	return []command.List{
+		command.NewList("profiles", s.list, func(p db.Profile) command.Choice { return command.Choice{Value: p.Name} }),
+		command.FixedList("settings", settingNames),
+	}
+}
+
 func (s *Service) list(ctx context.Context, _ *command.Call, _ struct{}) ([]db.Profile, error) {
 	return s.store.Profiles(ctx)
 }
@@ -73,7 +85,7 @@ func (s *Service) add(ctx context.Context, name string, settings db.Settings) (d
 	return s.find(ctx, name)
 }
 
-func (s *Service) use(ctx context.Context, _ *command.Call, in nameInput) (db.Profile, error) {
+func (s *Service) use(ctx context.Context, _ *command.Call, in useInput) (db.Profile, error) {
 	if err := s.store.UseProfile(ctx, in.Name); errors.Is(err, db.ErrNotFound) {
 		return db.Profile{}, command.NoProfile(in.Name)
 	} else if err != nil {
@@ -83,7 +95,7 @@ func (s *Service) use(ctx context.Context, _ *command.Call, in nameInput) (db.Pr
 }
 
 type choice struct {
-	Name string `json:"name,omitempty" arg:"NAME" jsonschema:"the profile; the one in use by default"`
+	Name string `json:"name,omitempty" arg:"NAME" complete:"profiles" jsonschema:"the profile; the one in use by default"`
 }
 
 func (s *Service) show(ctx context.Context, call *command.Call, in choice) (db.Profile, error) {

@@ -13,7 +13,7 @@ import (
 )
 
 type setInput struct {
-	Setting string `json:"setting" arg:"SETTING" jsonschema:"its name, as berth profile show lists it"`
+	Setting string `json:"setting" arg:"SETTING" complete:"settings" jsonschema:"its name, as berth profile show lists it"`
 	Value   string `json:"value" arg:"VALUE" jsonschema:"its new value"`
 }
 
@@ -30,6 +30,13 @@ func settingsOf(settings *db.Settings) (all []setting) {
 		}
 	}
 	return all
+}
+
+func settingNames() (names []string) {
+	for _, setting := range settingsOf(new(db.Settings)) {
+		names = append(names, setting.name)
+	}
+	return names
 }
 
 func (s setting) text() string { return fmt.Sprint(s.field.Interface()) }
@@ -53,14 +60,12 @@ func (s *Service) setCommand() *command.Command {
 }
 
 func (in setInput) apply(settings *db.Settings) error {
-	var names []string
 	for _, setting := range settingsOf(settings) {
 		if strings.EqualFold(setting.name, in.Setting) {
 			return cmp.Or(setting.set(in.Value), checkSettings(*settings))
 		}
-		names = append(names, setting.name)
 	}
-	return command.Errorf(command.InvalidArguments, "no setting is named %.100q", in.Setting).WithHint("the settings are: %s", strings.Join(names, ", "))
+	return command.Errorf(command.InvalidArguments, "no setting is named %.100q", in.Setting).WithHint("the settings are: %s", strings.Join(settingNames(), ", "))
 }
 
 func checkSettings(settings db.Settings) error {

@@ -19,7 +19,7 @@ import (
 // portChoice picks one HTTP port of a workspace.
 type portChoice struct {
 	apps.Target
-	Application   string `json:"application,omitempty" arg:"APP" jsonschema:"the application; its first HTTP port is meant"`
+	Application   string `json:"application,omitempty" arg:"APP" complete:"apps" jsonschema:"the application; its first HTTP port is meant"`
 	AllocatedPort int    `json:"allocatedPort,omitempty" flag:"port" range:"1,65535" jsonschema:"one of the workspace's allocated HTTP ports"`
 }
 

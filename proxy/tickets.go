@@ -24,7 +24,7 @@ type Access struct {
 
 type revokeInput struct {
 	ID          string `json:"id,omitempty" arg:"ID" jsonschema:"revoke only this ticket"`
-	WorkspaceID string `json:"workspaceId,omitempty" flag:"workspace,w" jsonschema:"revoke only this workspace's tickets"`
+	WorkspaceID string `json:"workspaceId,omitempty" flag:"workspace,w" complete:"workspaces" jsonschema:"revoke only this workspace's tickets"`
 }
 
 func (s *Service) listCommand() *command.Command {

@@ -26,7 +26,7 @@ const (
 
 type runInput struct {
 	Selector
-	Action string `json:"action" arg:"ACTION" jsonschema:"commit-and-push, merge-branches or merge-worktrees"`
+	Action string `json:"action" arg:"ACTION" choices:"commit-and-push,merge-branches,merge-worktrees" jsonschema:"commit-and-push, merge-branches or merge-worktrees"`
 	DryRun bool   `json:"dryRun,omitempty" flag:"dry-run" jsonschema:"only say what would happen"`
 }
 

@@ -61,7 +61,7 @@ type branchInput struct {
 }
 
 type startChoice struct {
-	StartPoint string `json:"startPoint,omitempty" flag:"from" jsonschema:"a revision; HEAD by default"`
+	StartPoint string `json:"startPoint,omitempty" flag:"from" complete:"branches" jsonschema:"a revision; HEAD by default"`
 }
 
 // Created is a new branch.

@@ -19,7 +19,7 @@ const joinClone = "repeat the call to wait for it; list-repositories shows it on
 
 type cloneInput struct {
 	URL    string `json:"url" arg:"URL" jsonschema:"https, ssh, git or SCP style"`
-	Path   string `json:"path,omitempty" arg:"PATH" required:"agent" jsonschema:"a new folder"`
+	Path   string `json:"path,omitempty" arg:"PATH" complete:"folders" required:"agent" jsonschema:"a new folder"`
 	Branch string `json:"branch,omitempty" flag:"branch,b" jsonschema:"to check out"`
 }
 
@@ -143,13 +143,14 @@ func (s *Service) cloneAside(ctx context.Context, call *command.Call, order clon
 	if err != nil {
 		return err
 	}
-	args := []string{"clone", "--quiet", "--no-recurse-submodules"}
+	args := []string{"clone", "--progress", "--no-recurse-submodules"}
 	if order.branch != "" {
 		args = append(args, "--branch="+order.branch)
 	}
 	if runner, err = s.toRemote(ctx, call, runner, config, "", runner.FetchAddress(ctx, order.url)); err != nil {
 		return err
 	}
+	runner = runner.WithProgress(func(meter string) { call.Progress("cloning " + filepath.Base(order.path) + ": " + meter) })
 	if err := runner.Do(ctx, append(args, "--", order.url, ".")...); err != nil {
 		return err
 	}

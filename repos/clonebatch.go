@@ -20,7 +20,7 @@ const (
 type batchInput struct {
 	Items []batchItem `json:"items,omitempty" required:"agent" jsonschema:"1 to 50, as for clone"`
 	URLs  []string    `json:"urls,omitempty" arg:"URL" only:"operator" jsonschema:"clone each into the current folder, under its own name"`
-	Mode  string      `json:"mode,omitempty" flag:"mode" jsonschema:"parallel (default) or sequential"`
+	Mode  string      `json:"mode,omitempty" flag:"mode" choices:"parallel,sequential" jsonschema:"parallel (default) or sequential"`
 }
 
 // batchItem is cloneInput without the words that the tool list has already paid for.

@@ -17,7 +17,7 @@ type commitInput struct {
 	Selector
 	Summary     string   `json:"summary" flag:"summary,m" jsonschema:"the subject line"`
 	Description string   `json:"description,omitempty" flag:"description" jsonschema:"the body"`
-	Files       []string `json:"files,omitempty" arg:"FILE" jsonschema:"only these paths"`
+	Files       []string `json:"files,omitempty" arg:"FILE" complete:"files" jsonschema:"only these paths"`
 }
 
 // Committed is a commit that was made.

@@ -20,7 +20,7 @@ const (
 
 type diffInput struct {
 	Selector
-	Files  []string `json:"files,omitempty" arg:"FILE" jsonschema:"only these paths"`
+	Files  []string `json:"files,omitempty" arg:"FILE" complete:"files" jsonschema:"only these paths"`
 	Staged bool     `json:"staged,omitempty" flag:"staged" jsonschema:"the staged changes instead"`
 }
 

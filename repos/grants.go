@@ -24,7 +24,7 @@ func WorkflowsAt(host, fullName string) string { return Workflows + " " + host +
 
 type allowInput struct {
 	Selector
-	Grant  string `json:"grant" arg:"GRANT" jsonschema:"what agents may do: merge-all or workflows"`
+	Grant  string `json:"grant" arg:"GRANT" complete:"grants" jsonschema:"what agents may do: merge-all or workflows"`
 	Revoke bool   `json:"revoke,omitempty" flag:"revoke" jsonschema:"take the grant away"`
 }
 

@@ -75,7 +75,7 @@ func (s *Service) listCommand() *command.Command {
 }
 
 type openInput struct {
-	Path string `json:"path,omitempty" arg:"PATH" default:"here" jsonschema:"a folder in it"`
+	Path string `json:"path,omitempty" arg:"PATH" complete:"folders" default:"here" jsonschema:"a folder in it"`
 }
 
 func (s *Service) openCommand() *command.Command {
@@ -94,8 +94,8 @@ func (s *Service) openCommand() *command.Command {
 
 // choice is a Selector whose id is a word at the shell.
 type choice struct {
-	RepositoryID *int64 `json:"repositoryId,omitempty" arg:"ID" jsonschema:"its id"`
-	Path         string `json:"path,omitempty" flag:"path" jsonschema:"or a worktree's path"`
+	RepositoryID *int64 `json:"repositoryId,omitempty" arg:"ID" complete:"repositories" jsonschema:"its id"`
+	Path         string `json:"path,omitempty" flag:"path" complete:"folders" jsonschema:"or a worktree's path"`
 }
 
 func (s *Service) selectCommand() *command.Command {

@@ -12,7 +12,7 @@ import (
 
 type mergeInput struct {
 	Selector
-	Branch string `json:"branch" arg:"BRANCH" jsonschema:"local or remote"`
+	Branch string `json:"branch" arg:"BRANCH" complete:"branches" jsonschema:"local or remote"`
 	Squash bool   `json:"squash,omitempty" flag:"squash" jsonschema:"as one plain commit"`
 }
 
@@ -77,17 +77,22 @@ func (w *worktree) branchNamed(ctx context.Context, name string) (source, error)
 	return source{}, command.Errorf(command.PreconditionFailed, "there is no branch %s", name).WithHint("list-branches, or berth git branches, shows them")
 }
 
-// merge rehearses first, so that a conflict never reaches the worktree, where a
-// running stack would load it.
-func (w *worktree) merge(ctx context.Context, status git.Status, theirs source, style mergeStyle) (Landed, error) {
+// rehearse refuses a merge that would conflict, or overwrite uncommitted work. So
+// a conflict never reaches the worktree, where a running stack would load it.
+func (w *worktree) rehearse(ctx context.Context, status git.Status, theirs source) (git.Preview, git.Incoming, error) {
 	preview, err := w.git.Preview(ctx, status.Commit, theirs.sha)
-	if err != nil {
-		return Landed{}, err
+	if err != nil || preview.UpToDate {
+		return preview, nil, err
 	}
 	if len(preview.Conflicts) > 0 {
-		return Landed{}, conflict(theirs, status, preview.Conflicts)
+		return preview, nil, conflict(theirs, status, preview.Conflicts)
 	}
 	incoming, err := w.clearWay(ctx, status, preview.Tree)
+	return preview, incoming, err
+}
+
+func (w *worktree) merge(ctx context.Context, status git.Status, theirs source, style mergeStyle) (Landed, error) {
+	preview, incoming, err := w.rehearse(ctx, status, theirs)
 	if err != nil {
 		return Landed{}, err
 	}

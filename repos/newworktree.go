@@ -10,17 +10,16 @@ import (
 	"strings"
 
 	"github.com/berth/berth/apps"
-	"github.com/berth/berth/apps/gitdir"
 	"github.com/berth/berth/command"
 	"github.com/berth/berth/repos/git"
 )
 
 type newWorktreeInput struct {
 	Selector
-	Branch string `json:"branch" arg:"BRANCH" jsonschema:"new or existing"`
+	Branch string `json:"branch" arg:"BRANCH" complete:"branches" jsonschema:"new or existing"`
 	startChoice
 	Start bool   `json:"start,omitempty" flag:"up" jsonschema:"also start its apps"`
-	At    string `json:"at,omitempty" flag:"at" only:"operator" jsonschema:"its folder; REPOSITORY.worktrees/BRANCH by default"`
+	At    string `json:"at,omitempty" flag:"at" complete:"folders" only:"operator" jsonschema:"its folder; REPOSITORY.worktrees/BRANCH by default"`
 }
 
 func (s *Service) createWorktreeCommand() *command.Command {
@@ -152,20 +151,6 @@ func (w *worktree) folderFor(ctx context.Context, branch, at string) (string, er
 		return path, w.checkDestination(ctx, w.call, path)
 	}
 	return path, nil
-}
-
-// other opens another worktree of the same repository.
-func (w *worktree) other(ctx context.Context, path string) (*worktree, error) {
-	root, _ := realPath(path)
-	checkout, _ := gitdir.Find(root)
-	if checkout.Root != root || checkout.Common != w.Checkout.Common {
-		return nil, missingWorktree(path)
-	}
-	return w.open(ctx, w.call, Target{w.Repository, checkout, root})
-}
-
-func missingWorktree(path string) error {
-	return command.Errorf(command.PreconditionFailed, "the worktree %s is missing", path).WithHint("git worktree prune forgets it")
 }
 
 // dropUnused takes back a worktree whose checkout failed, and its branch if

@@ -16,7 +16,7 @@ import (
 )
 
 type removeWorktreeInput struct {
-	WorkspaceID string `json:"workspaceId,omitempty" arg:"WORKSPACE" flag:"workspace,w" default:"here" jsonschema:"its id, name or path"`
+	WorkspaceID string `json:"workspaceId,omitempty" arg:"WORKSPACE" flag:"workspace,w" complete:"workspaces" default:"here" jsonschema:"its id, name or path"`
 }
 
 // RemovedWorktree is a worktree that has gone to the trash.
@@ -49,8 +49,8 @@ func (s *Service) removeWorktree(ctx context.Context, call *command.Call, in rem
 	place, err := s.apps.Locate(ctx, call, apps.Target(in))
 	if err != nil {
 		// A worktree with no manifest, which berth did not make, is no workspace.
-		path, relative := absolute(call, in.WorkspaceID)
-		if command.AsError(err).Code != command.NotFound || relative != nil || !exists(path) {
+		path, pathErr := absolute(call, in.WorkspaceID)
+		if command.AsError(err).Code != command.NotFound || pathErr != nil || !exists(path) {
 			return RemovedWorktree{}, err
 		}
 		place.Root, _ = realPath(path)
@@ -74,7 +74,11 @@ func (s *Service) removeWorktree(ctx context.Context, call *command.Call, in rem
 		return RemovedWorktree{}, err
 	}
 	defer w.turn.End()
-	if err := w.needRemovable(ctx, status); err != nil {
+	all, err := w.worktrees(ctx)
+	if err != nil {
+		return RemovedWorktree{}, err
+	}
+	if err := w.needRemovable(ctx, status, all); err != nil {
 		return RemovedWorktree{}, err
 	}
 	call.ActsOn("") // Its timeline goes with it.
@@ -91,15 +95,11 @@ func isStrayName(call *command.Call, given, root string) bool {
 }
 
 // needRemovable refuses a worktree with work that only it holds.
-func (w *worktree) needRemovable(ctx context.Context, status git.Status) error {
+func (w *worktree) needRemovable(ctx context.Context, status git.Status, all []git.Worktree) error {
 	if err := w.refuseChanges(status.Changes); err != nil {
 		return err
 	}
 	if err := w.needAnchor(ctx, status); err != nil {
-		return err
-	}
-	all, err := w.worktrees(ctx)
-	if err != nil {
 		return err
 	}
 	for _, listed := range all {
@@ -162,13 +162,4 @@ func (w *worktree) unlist(ctx context.Context, path string) error {
 		common := w.Checkout.Common
 		return git.In(common, w.call, w.timeout).WithEnv("GIT_DIR="+common).Do(ctx, "worktree", "remove", "--", path)
 	})
-}
-
-// worktrees takes the shared turn, since git fails on one that is half added.
-func (w *worktree) worktrees(ctx context.Context) (all []git.Worktree, err error) {
-	err = w.inTurn(ctx, w.sharedTurn(), checking, func() (err error) {
-		all, err = w.git.Worktrees(ctx)
-		return err
-	})
-	return all, err
 }

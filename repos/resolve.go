@@ -13,8 +13,8 @@ import (
 
 // Selector is the arguments that pick a repository, and one of its worktrees.
 type Selector struct {
-	RepositoryID *int64 `json:"repositoryId,omitempty" flag:"repository" jsonschema:"its id"`
-	Path         string `json:"path,omitempty" flag:"path" jsonschema:"or a worktree's path"`
+	RepositoryID *int64 `json:"repositoryId,omitempty" flag:"repository" complete:"repositories" jsonschema:"its id"`
+	Path         string `json:"path,omitempty" flag:"path" complete:"folders" jsonschema:"or a worktree's path"`
 }
 
 func (sel Selector) selector() Selector { return sel }

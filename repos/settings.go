@@ -65,7 +65,7 @@ func (s *Service) automationStatus(ctx context.Context, call *command.Call, sel 
 }
 
 type setInput struct {
-	Setting string `json:"setting" arg:"SETTING" jsonschema:"its name, as berth automation status lists it"`
+	Setting string `json:"setting" arg:"SETTING" choices:"autoCommitPushEnabled,autoCommitPushInterval,autoPullEnabled,autoPullInterval" jsonschema:"its name, as berth automation status lists it"`
 	Value   string `json:"value" arg:"VALUE" jsonschema:"true, false or minutes; with --repo, inherit drops the override"`
 	Repo    bool   `json:"repo,omitempty" flag:"repo" jsonschema:"for the current repository alone, and not the whole profile"`
 }

@@ -23,7 +23,7 @@ type Tab struct {
 }
 
 type tabInput struct {
-	TabID string `json:"tabId" arg:"TAB" jsonschema:"its id"`
+	TabID string `json:"tabId" arg:"TAB" complete:"tabs" jsonschema:"its id"`
 }
 
 type selectedTab struct {

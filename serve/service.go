@@ -44,7 +44,7 @@ type Service struct {
 // Options say where a server listens.
 type Options struct {
 	// Port 0 means the remembered port.
-	Port int `json:"port,omitempty" flag:"port" range:"0,65535" jsonschema:"The port to listen on and remember"`
+	Port int `json:"port,omitempty" flag:"port" range:"0,65535" jsonschema:"listen on this port, and remember it"`
 	remote.Options
 }
 

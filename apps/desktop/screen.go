@@ -17,7 +17,7 @@ import (
 // Target is the arguments that pick a desktop app.
 type Target struct {
 	apps.Target
-	Application string `json:"application" arg:"APP" jsonschema:"the desktop app"`
+	Application string `json:"application" arg:"APP" complete:"desktop apps" jsonschema:"the desktop app"`
 }
 
 // Launch names one run of an app.
@@ -92,7 +92,7 @@ func (s Screen) Address() (xvfb.Address, error) {
 			WithHint("berth apps wait, or wait_for_workspace, returns when it is ready")
 	}
 	return xvfb.Address{}, command.Errorf(command.PreconditionFailed, "%s has no display: it is %s", s.Application, strings.ToLower(string(s.State))).
-		WithHint("berth up, or start_workspace, starts it")
+		WithHint("%s, or start_workspace, starts it", supervisor.UpCommand(s.Application))
 }
 
 func (s Screen) explain(err error) error {

@@ -65,7 +65,7 @@ func tool(verb, method, resource string, spec command.Spec) command.Spec {
 
 type appInput struct {
 	apps.Target
-	Application string `json:"application" arg:"APP" jsonschema:"the database app"`
+	Application string `json:"application" arg:"APP" complete:"database apps" jsonschema:"the database app"`
 }
 
 type databaseInput struct {

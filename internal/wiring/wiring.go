@@ -3,6 +3,7 @@ package wiring
 
 import (
 	"context"
+	"slices"
 
 	"github.com/berth/berth/apps"
 	"github.com/berth/berth/apps/desktop"
@@ -26,6 +27,7 @@ import (
 // Wire gives the shell every feature.
 func Wire(shell *cli.Shell, dir home.Dir, store *db.DB) {
 	shell.Registry = command.NewRegistry(store, func(ctx context.Context) error { return serve.Reload(ctx, dir) })
+	shell.Store = store
 	shell.Apps = apps.New(dir, store)
 	shell.Server = serve.New(dir, store, shell.Registry, shell.Version)
 	shell.Registry.Add(shell.Apps.Commands()...)
@@ -43,8 +45,11 @@ func Wire(shell *cli.Shell, dir home.Dir, store *db.DB) {
 	repositories.Accounts = forge.Accounts.Lookup()
 	shell.Registry.Add(forge.Commands()...)
 	shell.Registry.AddSource(forge.Source())
-	shell.Registry.Add(hosts.New(store, repositories).Commands()...)
-	shell.Registry.Add(profiles.New(store).Commands()...)
+	machines, settings := hosts.New(store, repositories), profiles.New(store)
+	shell.Registry.Add(machines.Commands()...)
+	shell.Registry.Add(settings.Commands()...)
 	shell.Registry.Add(shell.Server.Commands()...)
 	shell.Registry.Add(clients.Command(dir), doctor.Command(dir, shell.Server, shell.Version))
+	shell.Lists = slices.Concat(shell.Apps.Lists(), repositories.Lists(), forge.Lists(), machines.Lists(), settings.Lists())
+	shell.Lists = append(shell.Lists, command.FixedList("clients", clients.Names))
 }

@@ -32,6 +32,7 @@ type Runner struct {
 	limit   int64
 	scrub   func(string) string
 	login   *Login
+	tell    func(string)
 }
 
 // In returns a call's runner for the top of a worktree. Each git that it runs
@@ -70,6 +71,12 @@ func (r Runner) WithLimit(bytes int) Runner {
 	return r
 }
 
+// WithProgress hands tell the meters of a git that is run with --progress.
+func (r Runner) WithProgress(tell func(string)) Runner {
+	r.tell = tell
+	return r
+}
+
 // Do is Run for a command whose output does not matter.
 func (r Runner) Do(ctx context.Context, args ...string) error {
 	_, err := r.Run(ctx, args...)
@@ -103,6 +110,10 @@ func (r Runner) Run(ctx context.Context, args ...string) (string, error) {
 	var stderr tail
 	cmd := exec.CommandContext(limited, "git", slices.Concat(r.options, args)...)
 	cmd.Dir, cmd.Env, cmd.Stderr = r.dir, r.env, &stderr
+	meters := meter{tell: r.tell, rest: &stderr}
+	if r.tell != nil {
+		cmd.Stderr = &meters
+	}
 	// A session of its own leaves nothing a terminal to prompt on.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	// What a hook or ssh leaves running may keep standard error open.
@@ -141,6 +152,7 @@ func (r Runner) Run(ctx context.Context, args ...string) (string, error) {
 		stop()
 	}
 	err = cmd.Wait()
+	meters.flush()
 	switch {
 	case full, readErr == nil && cmd.ProcessState.Success():
 		return stdout.String(), nil

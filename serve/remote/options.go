@@ -16,8 +16,8 @@ import (
 // Options ask for the listener. The zero value asks for none.
 type Options struct {
 	Address    string `json:"remote,omitempty" flag:"remote" jsonschema:"also serve other machines, over TLS, on this HOST:PORT"`
-	CertFile   string `json:"tlsCert,omitempty" flag:"tls-cert" jsonschema:"the PEM file of the certificate chain; without it berth makes one"`
-	KeyFile    string `json:"tlsKey,omitempty" flag:"tls-key" jsonschema:"the PEM file of that certificate's key"`
+	CertFile   string `json:"tlsCert,omitempty" flag:"tls-cert" complete:"files" jsonschema:"the PEM file of the certificate chain; without it berth makes one"`
+	KeyFile    string `json:"tlsKey,omitempty" flag:"tls-key" complete:"files" jsonschema:"the PEM file of that certificate's key"`
 	PublicURL  string `json:"publicUrl,omitempty" flag:"public-url" jsonschema:"the https URL by which other machines reach that listener"`
 	AppsDomain string `json:"appsDomain,omitempty" flag:"apps-domain" jsonschema:"a domain with wildcard DNS, under which each app gets an origin"`
 }
