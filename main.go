@@ -17,6 +17,9 @@ import (
 	"github.com/berth/berth/internal/wiring"
 )
 
+// release is set by the linker in a packaged build.
+var release string
+
 func main() { os.Exit(run()) }
 
 func run() int {
@@ -47,9 +50,10 @@ func become(program *exec.Cmd) error {
 	return fmt.Errorf("cannot run %s: %w", program.Path, err)
 }
 
+// version falls back on what go build took from the module or the clone.
 func version() string {
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+	if build, ok := debug.ReadBuildInfo(); ok && release == "" {
 		return build.Main.Version
 	}
-	return "(devel)"
+	return release
 }
