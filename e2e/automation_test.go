@@ -91,6 +91,24 @@ func TestAutomationMergesBranches(t *testing.T) {
 	})
 }
 
+func TestAutomationDeletesManyBranchesButNotOneThatMoved(t *testing.T) {
+	t.Parallel()
+	door := gitDoor{Machine: berthtest.New(t)}
+	d := door.repository()
+	addOrigin(d)
+	d.Output(d.Program("sh", "-c", `seq -f 'create refs/heads/old/%g HEAD' 300 | git update-ref --stdin`))
+	d.Git("branch", "odd=name")
+	branchWith(d, "new", "c.txt", "")
+	d.Write(".git/hooks/pre-push", "#!/bin/sh\ngit branch --force old/99 $(git commit-tree -m later -p old/99 HEAD^{tree})\n")
+
+	run := gitData[repos.Run](door, d, "run-automation", gitArgs{"action": "merge-branches"})
+	wantEqual(t, "the branches", localBranches(d), "main old/99")
+	wantEqual(t, "the results", len(run.Results), 302)
+	for _, outcome := range run.Results {
+		wantEqual(t, outcome.Branch+": "+outcome.Detail, strings.HasSuffix(outcome.Detail, "and removed"), outcome.Branch != "old/99")
+	}
+}
+
 func TestAutomationMergesWorktrees(t *testing.T) {
 	throughBothDoors(t, func(t *testing.T, door gitDoor) {
 		d := door.repository()

@@ -24,16 +24,20 @@ func (a automation) candidates(ctx context.Context, defaultBranch string) ([]Out
 				continue
 			}
 			outcome := Outcome{Branch: listed.Branch, Path: listed.Path, SHA: listed.Commit}
-			if err := a.checkFinished(ctx, listed); err != nil {
+			if err := a.checkFinished(ctx, listed, all); err != nil {
 				outcome.Status, outcome.Detail = skipped, err.Error()
 			}
 			found = append(found, outcome)
 		}
 		return found, nil
 	}
+	held := map[string]bool{}
+	for _, listed := range all {
+		held[heldBranch(listed)] = true
+	}
 	branches, err := a.git.Branches(ctx, git.Heads)
 	for _, branch := range branches {
-		if !slices.ContainsFunc(all, func(listed git.Worktree) bool { return heldBranch(listed) == branch.Name }) {
+		if !held[branch.Name] {
 			found = append(found, Outcome{Branch: branch.Name, SHA: branch.SHA})
 		}
 	}
@@ -42,14 +46,17 @@ func (a automation) candidates(ctx context.Context, defaultBranch string) ([]Out
 
 // heldBranch counts a branch that is being rebased as checked out.
 func heldBranch(listed git.Worktree) string {
-	if checkout, _ := gitdir.Find(listed.Path); listed.Branch == "" && checkout.Dir != "" {
+	if listed.Branch != "" {
+		return listed.Branch
+	}
+	if checkout, found := gitdir.Find(listed.Path); found {
 		return git.Borrowed(checkout.Dir)
 	}
-	return listed.Branch
+	return ""
 }
 
 // checkFinished says why someone may still be at work in a worktree.
-func (a automation) checkFinished(ctx context.Context, listed git.Worktree) error {
+func (a automation) checkFinished(ctx context.Context, listed git.Worktree, all []git.Worktree) error {
 	w, err := a.other(ctx, listed.Path)
 	switch {
 	case err != nil:
@@ -63,49 +70,13 @@ func (a automation) checkFinished(ctx context.Context, listed git.Worktree) erro
 	if err != nil {
 		return err
 	}
-	return cmp.Or(w.needBranch(status), w.needUnused(ctx, status))
+	return cmp.Or(w.needBranch(status), w.needUnused(ctx, status, all))
 }
 
-func (w *worktree) needUnused(ctx context.Context, status git.Status) error {
+func (w *worktree) needUnused(ctx context.Context, status git.Status, all []git.Worktree) error {
 	places, err := w.apps.Within(ctx, w.Checkout.Root)
 	if slices.ContainsFunc(places, w.apps.Runs) {
 		return errors.New("its stack is running")
 	}
-	return cmp.Or(err, w.needRemovable(ctx, status))
-}
-
-// retire removes a branch that has landed, with its worktree. It looks again
-// first, since work may have gone on during the push.
-func (a automation) retire(ctx context.Context, outcome *Outcome) error {
-	if outcome.Path != "" {
-		if err := a.retireWorktree(ctx, outcome); err != nil {
-			return err
-		}
-	}
-	return a.inTurn(ctx, a.sharedTurn(), configuring, func() error {
-		// Git deletes only a branch that its upstream holds or, if it has none, HEAD.
-		// Here HEAD is what counts, so the upstream is set to a remote that is not there.
-		return a.git.WithConfig("branch."+outcome.Branch+".remote=berth-none").Do(ctx, "branch", "--delete", "--", outcome.Branch)
-	})
-}
-
-func (a automation) retireWorktree(ctx context.Context, outcome *Outcome) error {
-	w, err := a.other(ctx, outcome.Path)
-	if err != nil {
-		return err
-	}
-	status, err := w.begin(ctx, removing)
-	if err != nil {
-		return err
-	}
-	defer w.turn.End()
-	if status.Commit != outcome.SHA || status.Branch != outcome.Branch {
-		return errors.New("it has moved on")
-	}
-	if err := w.needUnused(ctx, status); err != nil {
-		return err
-	}
-	removed, err := w.remove(ctx, status)
-	outcome.Trash = removed.Trash
-	return err
+	return cmp.Or(err, w.needRemovable(ctx, status, all))
 }

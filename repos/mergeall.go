@@ -78,14 +78,21 @@ func (a automation) landAll(ctx context.Context, config git.Config, branch strin
 	if a.run.Results, err = a.candidates(ctx, branch); err != nil {
 		return err
 	}
+	mergedAlready, err := a.git.MergedTips(ctx, status.Commit)
+	if err != nil {
+		return err
+	}
 	var landed []*Outcome
 	for i := range a.run.Results {
 		outcome := &a.run.Results[i]
-		if outcome.Status != "" {
-			continue
-		}
-		if status, err = a.land(ctx, status, outcome); err != nil {
-			return err
+		switch {
+		case outcome.Status == skipped:
+		case mergedAlready[outcome.SHA]:
+			outcome.Status = upToDate
+		default:
+			if status, err = a.land(ctx, status, outcome); err != nil {
+				return err
+			}
 		}
 		if outcome.Status == merged || outcome.Status == upToDate {
 			landed = append(landed, outcome)
@@ -121,14 +128,8 @@ func (a automation) land(ctx context.Context, status git.Status, outcome *Outcom
 // pretend is merge for a dry run. It builds on its earlier results, and so
 // foresees conflicts between the branches themselves.
 func (a automation) pretend(ctx context.Context, status git.Status, theirs source, _ mergeStyle) (Landed, error) {
-	preview, err := a.git.Preview(ctx, status.Commit, theirs.sha)
+	preview, _, err := a.rehearse(ctx, status, theirs)
 	if err != nil {
-		return Landed{}, err
-	}
-	if len(preview.Conflicts) > 0 {
-		return Landed{}, conflict(theirs, status, preview.Conflicts)
-	}
-	if _, err := a.clearWay(ctx, status, preview.Tree); err != nil {
 		return Landed{}, err
 	}
 	sha, err := a.git.Pretend(ctx, preview, status.Commit, theirs.sha)
@@ -158,11 +159,7 @@ func (a automation) publish(ctx context.Context, config git.Config, branch strin
 		return a.unpushed(err, "the merges are kept, and nothing was removed")
 	}
 	a.enter(merging)
-	for _, outcome := range landed {
-		outcome.Detail = "pushed with " + branch + ", and removed"
-		if err := a.retire(ctx, outcome); err != nil {
-			outcome.Detail = "pushed with " + branch + ", but kept: " + err.Error()
-		}
-	}
+	explain("pushed with " + branch)
+	a.retire(ctx, landed)
 	return nil
 }

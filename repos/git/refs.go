@@ -55,10 +55,14 @@ func (r Runner) Commit(ctx context.Context, revision string) (string, error) {
 	return sha, err
 }
 
-// IsAncestor reports whether one commit is, or leads to, another.
-func (r Runner) IsAncestor(ctx context.Context, ancestor, descendant string) (bool, error) {
-	_, yes, err := r.Ask(ctx, "merge-base", "--is-ancestor", ancestor, descendant)
-	return yes, err
+// MergedTips is the set of local branches' commits that a commit already holds.
+func (r Runner) MergedTips(ctx context.Context, commit string) (map[string]bool, error) {
+	out, err := r.Run(ctx, "for-each-ref", "--format=%(objectname)", "--merged="+commit, Heads)
+	tips := map[string]bool{}
+	for tip := range strings.FieldsSeq(out) {
+		tips[tip] = true
+	}
+	return tips, err
 }
 
 // Stranded reports whether HEAD has commits that no branch or tag leads to.
