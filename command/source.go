@@ -15,9 +15,9 @@ import (
 type Source struct {
 	// Prefix begins the name of each, so that no other call asks the source.
 	Prefix string
-	// Commands lists those that a profile has now. With an error it has none,
-	// and a call of one fails with that error.
-	Commands func(ctx context.Context, profile string) ([]*Command, error)
+	// Commands lists those that a profile has now or, given a name, just that
+	// one. With an error it has none, and a call of one fails with that error.
+	Commands func(ctx context.Context, profile, name string) ([]*Command, error)
 }
 
 // AddSource registers a source. It must not be called once calls are being made.
@@ -28,7 +28,7 @@ func (r *Registry) AddSource(source Source) { r.sources = append(r.sources, sour
 func (r *Registry) Offered(ctx context.Context, profile string) []*Command {
 	commands := r.All()
 	for _, source := range r.sources {
-		if more, err := source.Commands(ctx, profile); err == nil {
+		if more, err := source.Commands(ctx, profile, ""); err == nil {
 			commands = append(commands, more...)
 		}
 	}
@@ -39,7 +39,7 @@ func (r *Registry) Offered(ctx context.Context, profile string) []*Command {
 func (r *Registry) candidates(profile, name string) ([]*Command, error) {
 	for _, source := range r.sources {
 		if strings.HasPrefix(name, source.Prefix) {
-			return source.Commands(context.Background(), profile) // A source waits for nothing.
+			return source.Commands(context.Background(), profile, name) // A source waits for nothing.
 		}
 	}
 	return r.commands, nil

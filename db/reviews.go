@@ -52,6 +52,11 @@ func (d *DB) Reviews(ctx context.Context, profile string) ([]Review, error) {
 	return reviews.all(ctx, d, ofProfile+" ORDER BY rowid", profile)
 }
 
+// PendingReviews is Reviews for those that wait. It reads none of the stored responses.
+func (d *DB) PendingReviews(ctx context.Context, profile string) ([]Review, error) {
+	return reviews.all(ctx, d, ofProfile+" AND "+isPending+" ORDER BY rowid", profile)
+}
+
 // Review finds one of a profile's reviews.
 func (d *DB) Review(ctx context.Context, profile, id string) (Review, error) {
 	return reviews.one(ctx, d, ofProfile+" AND id = ?2", profile, id)

@@ -4,7 +4,6 @@
 package github
 
 import (
-	"context"
 	"slices"
 
 	"github.com/berth/berth/command"
@@ -44,11 +43,6 @@ func (s *Service) Lists() []command.List {
 	return []command.List{
 		command.ProfileList("accounts", s.store.Accounts, func(a db.Account) command.Choice { return command.Choice{Value: a.Login, Note: a.Endpoint} }),
 		command.ProfileList("functions", s.store.Functions, func(f db.Function) command.Choice { return command.Choice{Value: f.Name} }),
-		command.ProfileList("reviews", s.pendingReviews, func(r db.Review) command.Choice { return command.Choice{Value: r.ID} }),
+		command.ProfileList("reviews", s.store.PendingReviews, func(r db.Review) command.Choice { return command.Choice{Value: r.ID} }),
 	}
-}
-
-func (s *Service) pendingReviews(ctx context.Context, profile string) ([]db.Review, error) {
-	all, err := s.store.Reviews(ctx, profile)
-	return slices.DeleteFunc(all, func(r db.Review) bool { return r.State != db.ReviewPending }), err
 }

@@ -52,8 +52,8 @@ func (s *Service) listCommand() *command.Command {
 		}
 		list := []Function{}
 		for _, p := range all {
-			if p.Outdated == "" || call.Operator {
-				list = append(list, describe(p.Function))
+			if f := p.Function(); f.Outdated == "" || call.Operator {
+				list = append(list, describe(f))
 			}
 		}
 		return list, err

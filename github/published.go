@@ -13,15 +13,15 @@ import (
 
 const maxFunctions = 64
 
-// published is a function, and the command that it is, unless it is outdated.
+// published is a stored function, and the command that it is.
 type published struct {
-	*function.Function
-	command *command.Command
+	function.Stored
+	command func() *command.Command
 }
 
-// derivations remembers what each definition's text came to. That depends on
-// nothing else, so an edit of a single byte is derived anew.
-type derivations struct {
+// loadCache remembers what each definition's text came to. That depends on
+// nothing else, so an edit of a single byte is loaded anew.
+type loadCache struct {
 	mu     sync.Mutex
 	byText map[string]published
 }
@@ -36,17 +36,17 @@ func (s *Service) published(ctx context.Context, profile string) ([]published, e
 	if err := checkRoster(rows); err != nil {
 		return nil, unpublished("%v", err).WithHint("berth functions remove takes one away")
 	}
-	s.derived.mu.Lock()
-	defer s.derived.mu.Unlock()
+	s.loaded.mu.Lock()
+	defer s.loaded.mu.Unlock()
 	all, current := make([]published, len(rows)), make(map[string]published, len(rows))
 	for i, row := range rows {
-		if all[i], err = s.derive(row); err != nil {
+		if all[i], err = s.load(row); err != nil {
 			return nil, unpublished("the function %.100q is unsound: %v", row.Name, err).
 				WithHint("the operator can run berth functions remove %.100q, and add it again", row.Name)
 		}
 		current[row.Definition] = all[i]
 	}
-	s.derived.byText = current
+	s.loaded.byText = current
 	return all, nil
 }
 
@@ -54,14 +54,14 @@ func unpublished(format string, args ...any) *command.Error {
 	return command.Errorf(command.BindingChanged, "the profile publishes no functions, because "+format, args...)
 }
 
-func (s *Service) derive(row db.Function) (p published, err error) {
-	if p = s.derived.byText[row.Definition]; p.Function == nil {
-		if p.Function, err = function.Load(row.Definition); err != nil {
+func (s *Service) load(row db.Function) (published, error) {
+	p, cached := s.loaded.byText[row.Definition]
+	if !cached {
+		stored, err := function.Load(row.Definition)
+		if err != nil {
 			return p, err
 		}
-		if p.Outdated == "" {
-			p.command = s.commandOf(p.Function)
-		}
+		p = published{stored, sync.OnceValue(func() *command.Command { return s.commandOf(stored.Function()) })}
 	}
 	if p.Name != row.Name {
 		return p, errors.New("its name has changed, or is another's")
@@ -90,29 +90,31 @@ func (s *Service) find(ctx context.Context, call *command.Call, name string) (*f
 	if err != nil {
 		return nil, err
 	}
-	switch i := slices.IndexFunc(all, func(p published) bool { return p.Name == name }); {
-	case i < 0:
+	i := slices.IndexFunc(all, func(p published) bool { return p.Name == name })
+	if i < 0 {
 		return nil, noFunction(name)
-	case all[i].Outdated != "":
-		return nil, command.Errorf(command.BindingChanged, "the function %s is from another version of berth, and %s", name, all[i].Outdated).
-			WithHint("the operator can run berth functions remove %s, and add it again", name)
-	default:
-		return all[i].Function, nil
 	}
+	f := all[i].Function()
+	if f.Outdated != "" {
+		return nil, command.Errorf(command.BindingChanged, "the function %s is from another version of berth, and %s", name, f.Outdated).
+			WithHint("the operator can run berth functions remove %s, and add it again", name)
+	}
+	return f, nil
 }
 
 func noFunction(name string) error {
 	return command.Errorf(command.NotFound, "no function is named %.100q", name).WithHint("list-api-functions, or berth functions list, shows them")
 }
 
-// Source yields a command for each function.
+// Source yields a command for each function that is not outdated.
 func (s *Service) Source() command.Source {
-	return command.Source{Prefix: function.ToolPrefix, Commands: func(ctx context.Context, profile string) ([]*command.Command, error) {
+	return command.Source{Prefix: function.ToolPrefix, Commands: func(ctx context.Context, profile, name string) ([]*command.Command, error) {
 		all, err := s.published(ctx, profile)
 		var commands []*command.Command
 		for _, p := range all {
-			if p.command != nil {
-				commands = append(commands, p.command)
+			wanted := name == "" || name == function.ToolPrefix+p.Name || name == function.ToolName(p.Name)
+			if wanted && p.Function().Outdated == "" {
+				commands = append(commands, p.command())
 			}
 		}
 		return commands, err

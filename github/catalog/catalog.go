@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
 )
@@ -105,10 +106,10 @@ func Search(words ...string) ([]Heading, error) {
 	return found, nil
 }
 
-func open() *zip.Reader {
+var open = sync.OnceValue(func() *zip.Reader {
 	files, err := zip.NewReader(strings.NewReader(archive), int64(len(archive)))
 	if err != nil {
 		panic(err) // It is part of the program.
 	}
 	return files
-}
+})

@@ -59,7 +59,7 @@ func TestEveryOperationIsAFunctionOrIsRefused(t *testing.T) {
 			t.Errorf("%s is not portable: %s", heading.ID, schema)
 		}
 		stored := encode(t, f.Definition)
-		if _, err := function.Load(string(redact.New().JSON([]byte(stored)))); err != nil {
+		if loaded, err := function.Load(string(redact.New().JSON([]byte(stored)))); err != nil || loaded.Function().Outdated != "" {
 			t.Errorf("%s does not survive an export: %v", heading.ID, err)
 		}
 		send(t, f)

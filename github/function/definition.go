@@ -4,12 +4,10 @@
 package function
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"fmt"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -110,44 +108,6 @@ func (d *Definition) fingerprint() string {
 func digest(data []byte) string {
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:])
-}
-
-// Load reads a stored definition, and derives it anew. If it has been edited, the
-// error names what has changed. If it is intact but derives differently, as after
-// an upgrade of the catalog, the function is Outdated.
-func Load(text string) (*Function, error) {
-	var stored Definition
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&stored); err != nil {
-		return nil, fmt.Errorf("it is not a function's definition: %.200w", err)
-	}
-	f, err := New(stored)
-	if err == nil {
-		err = f.matches(stored)
-	}
-	switch {
-	case err == nil:
-		return f, nil
-	case stored.checkLabels() == nil && stored.Fingerprint == stored.fingerprint():
-		return &Function{Definition: stored, Outdated: err.Error(), Schema: closedObject()}, nil
-	}
-	return nil, err
-}
-
-func (f *Function) matches(stored Definition) error {
-	var schema jsonschema.Schema
-	switch {
-	case f.Template.OperationID != stored.Template.OperationID || f.Template.Route != stored.Template.Route:
-		return invalid("its template has changed")
-	case f.Risk != stored.Risk:
-		return invalid("its risk has changed")
-	case json.Unmarshal(stored.InputSchema, &schema) != nil || !bytes.Equal(outline(&schema), f.InputSchema):
-		return invalid("its schema has changed")
-	case f.Fingerprint != stored.Fingerprint:
-		return invalid("its fingerprint does not match: that, its template or its binding has changed")
-	}
-	return nil
 }
 
 // outline is a schema without its descriptions, in one spelling.
