@@ -130,7 +130,8 @@ type failureDetails struct {
 
 func (s *Service) startFailure(w Workspace, culprit supervisor.Application) error {
 	if culprit.State == supervisor.Stopped {
-		return command.Errorf(command.Conflict, "%s was stopped before it was ready", culprit.Name).WithHint("run berth up").WithDetails(w)
+		return command.Errorf(command.Conflict, "%s was stopped before it was ready", culprit.Name).
+			WithHint("%s starts it again", supervisor.UpCommand(culprit.Name)).WithDetails(w)
 	}
 	details := failureDetails{w.ID, culprit.Name, culprit.ExitCode, culprit.Signal, s.lastLines(w.ID, culprit), w}
 	excerpt := quoted(details.LastLines)

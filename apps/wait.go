@@ -107,7 +107,7 @@ func notStarted(w Workspace, app string) error {
 	if app == "" {
 		return stopped.WithHint("berth up starts it")
 	}
-	return stopped.WithHint("berth up %q starts it", app)
+	return stopped.WithHint("%s starts it", supervisor.UpCommand(app))
 }
 
 func (s *Service) awaitReady(ctx context.Context, call *command.Call, place Place, name string) (Workspace, error) {

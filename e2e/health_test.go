@@ -111,3 +111,21 @@ os.execvp("testapp", ["testapp"])
 	wantEqual(t, "web's answer", d.Get("web", "/env/AGENT_UP_APPLICATION"), "web")
 	d.Up("rude")
 }
+
+func TestHintsNameAnAppThatStartsOnlyByName(t *testing.T) {
+	t.Parallel()
+	d := berthtest.New(t).Workspace(stackOf(served("web"), served("tool", `"autostart": false`),
+		`{"name": "-my $job", "command": "cat", "install": "false", "autostart": false}`))
+	wantAll(t, d.Fails(command.StartFailed, "up", "--", "-my $job").Hint, "then run berth up -- '-my $job';")
+
+	for _, app := range d.Up("web", "tool").Applications[:2] {
+		signalOwn(d, *app.PID, syscall.SIGTERM)
+	}
+	wantAll(t, d.Await("web", supervisor.Failed).Hint, "berth up starts it again")
+	wantAll(t, d.Await("tool", supervisor.Failed).Hint, "berth up tool starts it again")
+
+	d.Up("web", "tool")
+	signalOwn(d, d.Supervisor(), syscall.SIGKILL)
+	wantAll(t, d.Await("web", supervisor.Failed).Hint, "berth up starts it afresh")
+	wantAll(t, d.App("tool").Hint, "berth up tool starts it afresh")
+}

@@ -52,7 +52,7 @@ func (s *Service) locate(ctx context.Context, call *command.Call, in appInput) (
 			WithHint("berth apps wait, or wait_for_workspace, returns when it is ready")
 	case !app.State.Up():
 		return nil, command.Errorf(command.PreconditionFailed, "%s is %s", app.Name, strings.ToLower(string(app.State))).
-			WithHint("berth up, or start_workspace, starts it")
+			WithHint("%s, or start_workspace, starts it", supervisor.UpCommand(app.Name))
 	}
 	plan, err := s.apps.Plan(ctx, place, app.Name)
 	if err != nil {

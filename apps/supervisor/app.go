@@ -194,8 +194,11 @@ func (a *app) ended(o outcome) {
 	case again:
 		a.Error = fmt.Sprintf("is in a crash loop: gave up after %d restarts; it last %s", retries, o.last())
 		a.Hint = cmp.Or(a.Hint, "fix what its last lines show, then run berth up")
-		a.moveTo(Failed)
+		fallthrough
 	case o.problem != nil:
+		if !r.latest.entry.Autostart {
+			a.nameInHint()
+		}
 		a.moveTo(Failed)
 	default:
 		a.moveTo(Completed)

@@ -71,6 +71,9 @@ func (a *Application) Describe(entry *manifest.App, numbers []int) {
 		a.AllocatedPorts[i] = Port{Variable: p.Variable, DefaultPort: p.DefaultPort, AllocatedPort: numbers[i], Protocol: p.Protocol}
 		a.AllocatedPorts[i].locate(ports.Loopback4)
 	}
+	if !entry.Autostart {
+		a.nameInHint() // The hint may be that of a supervisor's death, which knows no manifest.
+	}
 }
 
 func (p *Port) locate(host netip.Addr) {
