@@ -1,6 +1,7 @@
 package home_test
 
 import (
+	"context"
 	"errors"
 	"path/filepath"
 	"testing"
@@ -41,4 +42,21 @@ func TestOnlySharedLocksGoTogether(t *testing.T) {
 			other.Close()
 		}
 	}
+}
+
+func TestAWaitForALockEndsWithItsContextOrItsHolder(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "lock")
+	held, err := home.Lock(path, home.Exclusive)
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	if _, err := home.AwaitLock(ctx, path, cancel); !errors.Is(err, context.Canceled) {
+		t.Errorf("a cancelled wait gives %v", err)
+	}
+	next, err := home.AwaitLock(t.Context(), path, func() { held.Close() })
+	if err != nil {
+		t.Fatal(err)
+	}
+	next.Close()
 }

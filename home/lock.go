@@ -1,10 +1,12 @@
 package home
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
 )
 
 // LockMode says whether a lock is shared, and whether taking it waits.
@@ -32,17 +34,39 @@ func Lock(path string, mode LockMode) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := LockFile(file, mode); err != nil {
+		file.Close()
+		return nil, err
+	}
+	return file, nil
+}
+
+// LockFile is Lock for a file that is open already.
+func LockFile(file *os.File, mode LockMode) error {
 	for {
 		switch err := syscall.Flock(int(file.Fd()), int(mode)); {
 		case err == nil:
-			return file, nil
-		case errors.Is(err, syscall.EINTR):
+			return nil
 		case errors.Is(err, syscall.EWOULDBLOCK):
-			file.Close()
-			return nil, ErrLocked
-		default:
-			file.Close()
-			return nil, &os.PathError{Op: "lock", Path: path, Err: err}
+			return ErrLocked
+		case !errors.Is(err, syscall.EINTR):
+			return &os.PathError{Op: "lock", Path: file.Name(), Err: err}
+		}
+	}
+}
+
+// AwaitLock is an exclusive Lock that gives up when ctx ends, which the kernel's
+// own wait cannot. It calls refused after each try that finds the lock held.
+func AwaitLock(ctx context.Context, path string, refused func()) (*os.File, error) {
+	for pause := time.Millisecond; ; pause = min(2*pause, 25*time.Millisecond) {
+		if file, err := Lock(path, TryExclusive); !errors.Is(err, ErrLocked) {
+			return file, err
+		}
+		refused()
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(pause):
 		}
 	}
 }

@@ -11,6 +11,8 @@ import (
 
 	"github.com/jezek/xgb/xproto"
 	"github.com/jezek/xgb/xtest"
+
+	"github.com/berth/berth/home"
 )
 
 // Hand is one caller's turn at the mouse and keyboard. After a step has failed
@@ -60,7 +62,7 @@ func (c *Conn) Steer(ctx context.Context, steps func(*Hand)) error {
 	return h.err
 }
 
-// takeTurn polls, since a wait for a file lock cannot be cancelled.
+// takeTurn must not make the file, whose absence says that the display is retired.
 func (c *Conn) takeTurn(ctx context.Context) (*os.File, error) {
 	file, err := os.OpenFile(c.turnFile(), os.O_RDWR|syscall.O_NONBLOCK, 0)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -69,11 +71,11 @@ func (c *Conn) takeTurn(ctx context.Context) (*os.File, error) {
 		return nil, err
 	}
 	for {
-		err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		err := home.LockFile(file, home.TryExclusive)
 		if err == nil {
 			return file, nil
 		}
-		if errors.Is(err, syscall.EWOULDBLOCK) {
+		if errors.Is(err, home.ErrLocked) {
 			err = c.sleep(ctx, time.Millisecond)
 		}
 		if err != nil {

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/berth/berth/command"
 	"github.com/berth/berth/home"
 )
@@ -23,7 +21,7 @@ const (
 	backstop = 2 * time.Second
 	// abortPatience is how long a server may take to end a session.
 	abortPatience = 10 * time.Second
-	pollInterval  = 5 * time.Millisecond
+	abortPoll     = 5 * time.Millisecond
 )
 
 // queryInput keeps SQL off the timeline, which agents read: a write may set a password.
@@ -68,8 +66,8 @@ func (s *Service) query(ctx context.Context, call *command.Call, in queryInput) 
 // logInReader gives the role a new password each time, so that none is kept
 // anywhere. Calls take turns until they have logged in with theirs.
 func (v visit) logInReader(ctx context.Context, call *command.Call, limit time.Duration) (session, error) {
-	turn := flock.New(filepath.Join(v.folder, "explorer-"+home.Hash(v.name)+".lock"))
-	if _, err := turn.TryLockContext(ctx, pollInterval); err != nil {
+	turn, err := home.AwaitLock(ctx, filepath.Join(v.folder, "explorer-"+home.Hash(v.name)+".lock"), func() {})
+	if err != nil {
 		return nil, command.AsError(err)
 	}
 	defer turn.Close()
@@ -111,7 +109,7 @@ func (v visit) runWithin(ctx context.Context, limit time.Duration, conn session,
 func (v visit) abort(ctx context.Context, conn session) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), abortPatience)
 	defer cancel()
-	for ; ; time.Sleep(pollInterval) {
+	for ; ; time.Sleep(abortPoll) {
 		switch gone, err := conn.abort(ctx); {
 		case ctx.Err() != nil:
 			return command.Errorf(command.CommandFailed, "%s was told to end the statement, and has not yet", v.name).

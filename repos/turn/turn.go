@@ -4,9 +4,7 @@ package turn
 
 import (
 	"context"
-	"errors"
 	"os"
-	"time"
 
 	"github.com/berth/berth/home"
 )
@@ -22,28 +20,19 @@ type Turn struct {
 // with each new note of those who come first.
 func Take(ctx context.Context, path, note string, waiting func(note string)) (*Turn, error) {
 	seen := ""
-	// A blocking lock could not be given up when ctx ends.
-	for pause := time.Millisecond; ; pause = min(2*pause, 25*time.Millisecond) {
-		file, err := home.Lock(path, home.TryExclusive)
-		if err == nil {
-			left, _ := os.ReadFile(path)
-			turn := &Turn{file, string(left)}
-			turn.Note(note)
-			return turn, nil
-		}
-		if !errors.Is(err, home.ErrLocked) {
-			return nil, err
-		}
+	file, err := home.AwaitLock(ctx, path, func() {
 		if now := Peek(path); now != "" && now != seen {
 			seen = now
 			waiting(now)
 		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(pause):
-		}
+	})
+	if err != nil {
+		return nil, err
 	}
+	left, _ := os.ReadFile(path)
+	turn := &Turn{file, string(left)}
+	turn.Note(note)
+	return turn, nil
 }
 
 // Note says what the holder is doing. It only informs, so it cannot fail a write.
