@@ -3,6 +3,7 @@ package origin
 
 import (
 	"net/url"
+	"strconv"
 	"strings"
 )
 
@@ -59,6 +60,11 @@ func Parse(header, appsDomain string) Host {
 		return Host{}
 	}
 	return Host{App, Name{first, workspace}.Site()}
+}
+
+// Loopback is the origin of one of berth's own pages, on this machine.
+func Loopback(label string, port int) string {
+	return Of("http", label+"."+Local+":"+strconv.Itoa(port))
 }
 
 // Of is the origin, as a browser writes it, of a scheme and a Host header.

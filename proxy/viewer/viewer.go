@@ -7,7 +7,6 @@ import (
 	"context"
 	"net/http"
 	"net/url"
-	"strconv"
 	"time"
 
 	"github.com/berth/berth/apps/desktop"
@@ -134,7 +133,7 @@ func (s *Service) issue(ctx context.Context, call *command.Call, screen desktop.
 	if err != nil {
 		return Link{}, err
 	}
-	local := origin.Of("http", origin.ViewerLabel+"."+origin.Local+":"+strconv.Itoa(port))
+	local := origin.Loopback(origin.ViewerLabel, port)
 	best := local
 	if public.AppsHost != "" {
 		best = origin.Of("https", origin.ViewerLabel+"."+public.AppsHost)

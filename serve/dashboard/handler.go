@@ -39,11 +39,11 @@ type admission struct {
 
 // NewHandler makes the handler for the loopback listener on a port.
 func NewHandler(g *gate.Gate, sessions *ticket.Sessions, port int) *Handler {
-	h := &Handler{gate: g, sessions: sessions, origin: originOf(origin.DashboardLabel, port), mux: http.NewServeMux()}
+	h := &Handler{gate: g, sessions: sessions, origin: origin.Loopback(origin.DashboardLabel, port), mux: http.NewServeMux()}
 	h.policy = strings.Join([]string{
 		"default-src 'none'", "script-src 'self'", "style-src 'self'", "img-src 'self'",
 		"connect-src 'self' ws" + strings.TrimPrefix(h.origin, "http"),
-		"frame-src " + originOf(origin.ViewerLabel, port),
+		"frame-src " + origin.Loopback(origin.ViewerLabel, port),
 		"frame-ancestors 'none'", "base-uri 'none'", "form-action 'none'",
 		// With no policy to vouch for it, a string can never become markup.
 		"require-trusted-types-for 'script'", "trusted-types 'none'",

@@ -2,7 +2,6 @@ package dashboard
 
 import (
 	"context"
-	"strconv"
 	"time"
 
 	"github.com/berth/berth/apps/ports"
@@ -70,12 +69,8 @@ func issue(ctx context.Context, store *db.DB, call *command.Call) (Opened, error
 		return Opened{}, err
 	}
 	call.Reveal()
-	own := originOf(origin.DashboardLabel, port)
+	own := origin.Loopback(origin.DashboardLabel, port)
 	return Opened{ID: issued.ID, Origin: own, URL: issued.Link(own + "/"), ExpiresAt: issued.ExpiresAt}, nil
-}
-
-func originOf(label string, port int) string {
-	return origin.Of("http", label+"."+origin.Local+":"+strconv.Itoa(port))
 }
 
 func showOpened(v *command.View, opened Opened) {
