@@ -11,6 +11,7 @@ import (
 	"github.com/berth/berth/apps/desktop"
 	"github.com/berth/berth/command"
 	"github.com/berth/berth/internal/berthtest"
+	"github.com/berth/berth/internal/browsertest"
 )
 
 // hardText has capitals with accents, an emoji and 300 distinct Chinese characters.
@@ -73,7 +74,7 @@ const formPage = `<!doctype html><meta charset="utf-8"><title>Form</title>
 
 func TestDesktopChromiumOverMCP(t *testing.T) {
 	t.Parallel()
-	script := `exec chromium --test-type --disable-gpu --no-first-run --disable-background-networking --disable-component-update ` +
+	script := `TMPDIR=` + browsertest.TempDir(t) + ` exec chromium --test-type --disable-gpu --no-first-run --disable-background-networking --disable-component-update ` +
 		`--disable-sync --disable-quic --no-proxy-server --host-resolver-rules='MAP * ~NOTFOUND' --password-store=basic ` +
 		`--enable-logging=stderr --app="file://$PWD/form.html"`
 	if os.Geteuid() == 0 {

@@ -69,7 +69,8 @@ func allAtOnce(t *testing.T, dirs []*berthtest.Dir, args ...string) {
 func TestTenWorktreesOfTheExampleStartAtOnce(t *testing.T) {
 	t.Parallel()
 	m := berthtest.New(t)
-	m.Env = append(m.Env, "GOFLAGS=-ldflags=-s") // It halves the time of twenty links.
+	m.Env = append(m.Env, "GOFLAGS=-ldflags=-s")   // It halves the time of twenty links.
+	m.Env = append(m.Env, "GOTMPDIR="+t.TempDir()) // A go run that is stopped leaves its build there.
 	main := m.Folder()
 	berthtest.Must(t, os.CopyFS(main.Path, os.DirFS("../examples/shop")))
 	main.Write("go.mod", "module shop\ngo 1.24\n")

@@ -37,9 +37,7 @@ func Start(t testing.TB, tlsAddress string) *Tab {
 	if tlsAddress != "" {
 		rules = slices.Insert(rules, 0, "MAP *.test "+tlsAddress)
 	}
-	scratch, err := os.MkdirTemp("", "chromium") //nolint:usetesting // That path is too long for the socket that it keeps there.
-	berthtest.Must(t, err)
-	t.Cleanup(func() { os.RemoveAll(scratch) })
+	scratch := TempDir(t)
 	allocator, cancel := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath("chromium"), chromedp.StartTimeout(berthtest.Patience), chromedp.DisableGPU,
 		chromedp.Env("TMPDIR="+scratch, "XDG_CONFIG_HOME="+scratch, "XDG_CACHE_HOME="+scratch),
@@ -50,6 +48,16 @@ func Start(t testing.TB, tlsAddress string) *Tab {
 	)...)
 	t.Cleanup(cancel)
 	return newTab(allocator, t)
+}
+
+// TempDir is a TMPDIR for Chromium, which leaves a folder there when it is stopped.
+// It must be made before the browser, in order to be removed after it.
+func TempDir(t testing.TB) string {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "chromium") //nolint:usetesting // That path is too long for the socket that it keeps there.
+	berthtest.Must(t, err)
+	t.Cleanup(func() { os.RemoveAll(dir) })
+	return dir
 }
 
 // NewTab opens another tab, with the same cookies and storage, for a test or its subtest.
