@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"encoding/json"
-	"errors"
 	"fmt"
 )
 
@@ -25,14 +24,6 @@ func (a Automation) Check() error {
 		return fmt.Errorf("an interval is from 1 to %d minutes", week)
 	}
 	return nil
-}
-
-// Check refuses a value that is out of range.
-func (s Settings) Check() error {
-	if s.GitTimeout < 1 || s.GitTimeout > 86_400 {
-		return errors.New("gitTimeout is from 1 to 86400 seconds")
-	}
-	return s.Automation.Check()
 }
 
 // Overrides are the settings in which a repository differs from its profile.

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"encoding/json"
+	"errors"
 	"fmt"
 )
 
@@ -28,6 +29,14 @@ func DefaultSettings() Settings {
 	return Settings{ServerEnabled: true, GitTimeout: 600, Automation: Automation{AutoCommitPushInterval: 30, AutoPullInterval: 15}}
 }
 
+// Check refuses a value that is out of range.
+func (s Settings) Check() error {
+	if s.GitTimeout < 1 || s.GitTimeout > 86_400 {
+		return errors.New("gitTimeout is from 1 to 86400 seconds")
+	}
+	return s.Automation.Check()
+}
+
 // Scan reads stored settings over the defaults.
 func (s *Settings) Scan(stored any) error {
 	text, ok := stored.(string)
@@ -48,6 +57,13 @@ var profiles = query[Profile]{
 	"SELECT name, name = active_profile, settings FROM profiles, machine",
 	func(p *Profile) []any { return []any{&p.Name, &p.Active, &p.Settings} },
 }
+
+// profileOrActive is the profile that the first argument names. In every method
+// that takes a profile, the empty name means the active one.
+const (
+	profileOrActive = "coalesce(nullif(?1, ''), (SELECT active_profile FROM machine))"
+	ofProfile       = "WHERE profile = " + profileOrActive
+)
 
 const namedOrActive = "WHERE name = coalesce(nullif(?, ''), active_profile)"
 

@@ -25,13 +25,6 @@ var repositories = query[Repository]{
 	},
 }
 
-// profileOrActive is the profile that the first argument names. In every method
-// on repositories, the empty name means the active one.
-const (
-	profileOrActive = "coalesce(nullif(?1, ''), (SELECT active_profile FROM machine))"
-	ofProfile       = "WHERE profile = " + profileOrActive
-)
-
 // Repositories lists a profile's repositories, oldest first.
 func (d *DB) Repositories(ctx context.Context, profile string) ([]Repository, error) {
 	return repositories.all(ctx, d, ofProfile+" ORDER BY id", profile)
@@ -54,18 +47,14 @@ func (d *DB) RegisterRepository(ctx context.Context, profile, path string) (repo
 		return repository, err
 	}
 	err = d.write(ctx, func(tx *sql.Tx) (err error) {
-		repository, err = registerRepository(tx, profile, path)
+		_, err = tx.Exec("INSERT INTO repositories (profile, path) VALUES ("+profileOrActive+", ?2) ON CONFLICT DO NOTHING", profile, path)
+		if err != nil {
+			return err
+		}
+		repository, err = first(repositories.within(tx, ofProfile+" AND path = ?2", profile, path))
 		return err
 	})
 	return repository, err
-}
-
-func registerRepository(tx *sql.Tx, profile, path string) (Repository, error) {
-	_, err := tx.Exec("INSERT INTO repositories (profile, path) VALUES ("+profileOrActive+", ?2) ON CONFLICT DO NOTHING", profile, path)
-	if err != nil {
-		return Repository{}, err
-	}
-	return first(repositories.within(tx, ofProfile+" AND path = ?2", profile, path))
 }
 
 // ForgetRepository deletes a repository's record, with all that refers to it.

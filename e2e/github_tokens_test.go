@@ -114,9 +114,7 @@ func TestATokenInTheKeyring(t *testing.T) {
 	berthtest.Must(t, os.Mkdir(labDir, 0o755))
 	lab := newHubLab(t)
 	add := func(token string) berthtest.Result {
-		cmd := lab.Command("accounts", "add", "--endpoint", lab.hub.Endpoint)
-		cmd.Stdin = strings.NewReader(token + "\n")
-		return berthtest.Capture(cmd)
+		return feed(lab.Dir, token+"\n", "accounts", "add", "--endpoint", lab.hub.Endpoint)
 	}
 	wantAll(t, add(mariaToken).Stderr, "no keyring", "--token-env", "--token-file", "--token-command")
 	startKeyring(lab.Dir)

@@ -159,10 +159,7 @@ func wantClone(t testing.TB, user, path string) {
 	}
 }
 
-func isAbsent(user, path string) bool {
-	_, err := os.Lstat(filepath.Join(homeOf(user), path))
-	return os.IsNotExist(err)
-}
+func isAbsent(user, path string) bool { return !pathExists(homeOf(user), path) }
 
 // processesOf lists the command lines of an account's living processes.
 func processesOf(user string) (lines []string) {

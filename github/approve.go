@@ -14,6 +14,9 @@ import (
 	"github.com/berth/berth/home"
 )
 
+// longestError bounds the message that is stored with a review.
+const longestError = 2000
+
 func (s *Service) approveCommand() *command.Command {
 	return command.New(command.Spec{
 		Name: "approve_review", Shell: "reviews approve", Summary: "Send a pending request, once",
@@ -31,16 +34,12 @@ func (s *Service) approve(ctx context.Context, call *command.Call, in reviewInpu
 	if err != nil {
 		return Outcome{}, err
 	}
-	account, err := s.recheck(ctx, call, review)
-	if err == nil && !call.Present {
-		var yes bool
-		if yes, err = call.Confirm(ctx, review.heading()+"\n\n"+requestText(review.Request)+"\n\nSend it?"); err == nil && !yes {
-			err = command.Errorf(command.PreconditionFailed, "review %s was not approved", review.ID).WithHint("berth reviews reject %s ends it", review.ID)
-		}
-		if err == nil {
-			account, err = s.recheck(ctx, call, review) // The person took their time.
+	if !call.Present {
+		if err := s.askToSend(ctx, call, review); err != nil {
+			return Outcome{}, err
 		}
 	}
+	account, err := s.recheck(ctx, call, review)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -49,6 +48,17 @@ func (s *Service) approve(ctx context.Context, call *command.Call, in reviewInpu
 		return Outcome{}, err
 	}
 	return s.sendOnce(ctx, call, session, review)
+}
+
+// askToSend spares the person a question about a request that could not be sent.
+func (s *Service) askToSend(ctx context.Context, call *command.Call, review Review) error {
+	if _, err := s.recheck(ctx, call, review); err != nil {
+		return err
+	}
+	if yes, err := call.Confirm(ctx, review.heading()+"\n\n"+requestText(review.Request)+"\n\nSend it?"); yes || err != nil {
+		return err
+	}
+	return command.Errorf(command.PreconditionFailed, "review %s was not approved", review.ID).WithHint("berth reviews reject %s ends it", review.ID)
 }
 
 // recheck returns a pending review's account, if its function and its binding
@@ -89,7 +99,8 @@ func (s *Service) sendOnce(ctx context.Context, call *command.Call, session *acc
 
 	outcome := Outcome{ID: review.ID, State: db.ReviewApproved}
 	if outcome.Response, err = session.Send(ctx, review.Request, review.Risk); err != nil {
-		if outcome.State = db.ReviewFailed; errors.Is(err, api.ErrUnanswered) {
+		outcome.State = db.ReviewFailed
+		if errors.Is(err, api.ErrUnanswered) {
 			outcome.State = db.ReviewUnknown
 		}
 		failure := command.AsError(err)
@@ -104,8 +115,6 @@ func (s *Service) sendOnce(ctx context.Context, call *command.Call, session *acc
 	}
 	return outcome, err
 }
-
-const longestError = 2000
 
 func (s *Service) rejectCommand() *command.Command {
 	return command.New(command.Spec{

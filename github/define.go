@@ -65,8 +65,8 @@ func (in addInput) template(call *command.Call) (template function.Template, err
 		return template, command.Errorf(command.InvalidArguments, "give either --operation or --graphql").
 			WithHint("berth functions operations WORD searches the catalog")
 	}
-	if template.OperationID = in.Operation; in.GraphQL == "" {
-		return template, nil
+	if in.Operation != "" {
+		return function.Template{OperationID: in.Operation}, nil
 	}
 	if template.GraphQL, err = textfile.Read(call.Path(in.GraphQL)); err != nil {
 		return template, command.Errorf(command.InvalidArguments, "cannot read %s: %v", in.GraphQL, err)

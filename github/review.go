@@ -101,7 +101,8 @@ func (s *Service) read(ctx context.Context, call *command.Call, stored db.Review
 	if err := errors.Join(json.Unmarshal([]byte(stored.Proposal), &review.Proposal), json.Unmarshal([]byte(stored.Outcome), &review.Outcome)); err != nil {
 		review.Error = fmt.Sprintf("the review is damaged: %v", err)
 	}
-	if review.ID, review.State = stored.ID, stored.State; review.State == db.ReviewUnknown && review.Error == "" {
+	review.ID, review.State = stored.ID, stored.State
+	if review.State == db.ReviewUnknown && review.Error == "" {
 		review.Error = "berth was stopped during the send, so the request may or may not have taken effect"
 	}
 	return review, nil

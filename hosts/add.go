@@ -89,7 +89,8 @@ func (s *Service) removeCommand() *command.Command {
 		Examples:    []string{"berth hosts remove staging"},
 		Risk:        command.Destructive,
 	}, s.remove, func(v *command.View, removed Removed) {
-		if v.Say("Removed %s.", removed.Removed); removed.Warning != "" {
+		v.Say("Removed %s.", removed.Removed)
+		if removed.Warning != "" {
 			v.Aside(command.Caution.Of("warning: "), command.Plain.Of(removed.Warning))
 		}
 	})

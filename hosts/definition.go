@@ -34,7 +34,7 @@ func timeoutOf(host db.Host) time.Duration {
 }
 
 // check judges a definition by its text alone: it opens and runs nothing.
-func check(h db.HostDefinition) *command.Error {
+func check(h db.HostDefinition) error {
 	if h.Name == "" || h.Name != strings.TrimSpace(h.Name) || utf8.RuneCountInString(h.Name) > longestName ||
 		h.Name[0] == '-' || isID(h.Name) || strings.ContainsFunc(h.Name, unicode.IsControl) {
 		return invalid("%.100q cannot name a host", h.Name).WithHint(`use up to %d characters, with no leading "-"`, longestName)

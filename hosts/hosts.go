@@ -78,13 +78,17 @@ func (s *Service) usable(ctx context.Context, profile string) ([]db.Host, error)
 		return nil, err
 	}
 	registered, err := s.store.Repositories(ctx, profile)
+	isRegistered := map[string]bool{}
+	for _, repository := range registered {
+		isRegistered[repository.Path] = true
+	}
 	holders := map[string]int{}
 	for _, host := range hosts {
 		holders[host.ID]++
 	}
 	return slices.DeleteFunc(hosts, func(host db.Host) bool {
-		present := func(r db.Repository) bool { return r.Path == host.Repository && !repos.Missing(r) }
-		return holders[host.ID] > 1 || host.Repository != "" && !slices.ContainsFunc(registered, present)
+		gone := !isRegistered[host.Repository] || repos.Missing(db.Repository{Path: host.Repository})
+		return holders[host.ID] > 1 || host.Repository != "" && gone
 	}), err
 }
 

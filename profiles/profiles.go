@@ -3,6 +3,7 @@
 package profiles
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -99,10 +100,7 @@ type choice struct {
 }
 
 func (s *Service) show(ctx context.Context, call *command.Call, in choice) (db.Profile, error) {
-	if in.Name == "" {
-		in.Name = call.Profile
-	}
-	return s.find(ctx, in.Name)
+	return s.find(ctx, cmp.Or(in.Name, call.Profile))
 }
 
 func (s *Service) find(ctx context.Context, name string) (db.Profile, error) {

@@ -116,7 +116,7 @@ func (w *worktree) commitAndPush(ctx context.Context, run *Run) error {
 			return err
 		}
 		summary, body := generatedMessage(status.Where(git.Change.Committable))
-		run.Results = []Outcome{{status.Branch, w.Checkout.Root, merged, "would commit and push: " + summary, status.Commit, ""}}
+		run.Results = []Outcome{{Branch: status.Branch, Path: w.Checkout.Root, Status: merged, Detail: "would commit and push: " + summary, SHA: status.Commit}}
 		if run.DryRun {
 			return nil
 		}
@@ -145,8 +145,11 @@ func generatedMessage(changes []git.Change) (summary, body string) {
 	const longestSummary, mostLines = 72, 50
 	var names, lines []string
 	for _, change := range changes {
+		if !change.IsTracked() {
+			change.Status = git.New
+		}
 		names = append(names, change.Path)
-		lines = append(lines, strings.Replace(string(change.Status), string(git.Untracked), string(git.New), 1)+": "+oneLine(change.Path))
+		lines = append(lines, string(change.Status)+": "+oneLine(change.Path))
 	}
 	if summary = "Update " + someOf(names); len(summary) > longestSummary {
 		summary = fmt.Sprintf("Update files (%d changed)", len(names))

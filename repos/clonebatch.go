@@ -89,7 +89,8 @@ func (s *Service) cloneBatch(ctx context.Context, call *command.Call, in batchIn
 	}
 	batch := Batch{len(orders), cmp.Or(in.Mode, "parallel"), make([]CloneOutcome, len(orders))}
 	var clones errgroup.Group
-	if clones.SetLimit(clonesAtOnce); batch.Mode == "sequential" {
+	clones.SetLimit(clonesAtOnce)
+	if batch.Mode == "sequential" {
 		clones.SetLimit(1)
 	}
 	if tell := call.OnProgress; tell != nil {

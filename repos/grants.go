@@ -10,17 +10,17 @@ import (
 
 // The grants.
 const (
-	// MergeAll lets agents land everyone's work.
-	MergeAll = "merge-all"
-	// Workflows lets them trigger workflows with no review.
-	Workflows = "workflows"
+	// grantMergeAll lets agents land everyone's work.
+	grantMergeAll = "merge-all"
+	// grantWorkflows lets them trigger workflows with no review.
+	grantWorkflows = "workflows"
 )
 
-func grants() []string { return []string{MergeAll, Workflows} }
+func grants() []string { return []string{grantMergeAll, grantWorkflows} }
 
-// WorkflowsAt is the Workflows grant as it is stored. It names a remote, so that
+// WorkflowsAt is grantWorkflows as it is stored. It names a remote, so that
 // it does not follow a change of remote to another repository.
-func WorkflowsAt(host, fullName string) string { return Workflows + " " + host + "/" + fullName }
+func WorkflowsAt(host, fullName string) string { return grantWorkflows + " " + host + "/" + fullName }
 
 type allowInput struct {
 	Selector
@@ -62,7 +62,7 @@ func (s *Service) allow(ctx context.Context, call *command.Call, in allowInput) 
 		return Grant{target.Path, in.Grant, false}, s.store.RevokeGrant(ctx, target.ID, in.Grant)
 	}
 	stored := in.Grant
-	if in.Grant == Workflows {
+	if in.Grant == grantWorkflows {
 		remote, found := Origin(target.Repository)
 		if !found {
 			return Grant{}, command.Errorf(command.PreconditionFailed, "%s has no remote to run workflows at", target.Path).

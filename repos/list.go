@@ -119,7 +119,7 @@ func (s *Service) selectRepository(ctx context.Context, stored db.Repository) (R
 func (s *Service) forgetCommand() *command.Command {
 	return command.New(command.Spec{
 		Name: "forget_repository", Shell: "repos forget", Summary: "Take a repository off the list",
-		Description: "Its grants, settings and hosts go with it. Its folder and its trust are not touched.",
+		Description: "Its grants and settings go with it, and its hosts are hidden. Its folder and its trust are not touched.",
 		Examples:    []string{"berth repos forget", "berth repos forget 2"},
 		Risk:        command.Destructive,
 	}, func(ctx context.Context, call *command.Call, in choice) (Repository, error) {

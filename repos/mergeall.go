@@ -12,7 +12,7 @@ import (
 // mergeAll works in the worktree that has the default branch, whichever was picked.
 func (w *worktree) mergeAll(ctx context.Context, run *Run) error {
 	if !w.call.Operator && !run.DryRun {
-		if granted, err := w.store.Granted(ctx, w.ID, MergeAll); err != nil {
+		if granted, err := w.store.Granted(ctx, w.ID, grantMergeAll); err != nil {
 			return err
 		} else if !granted {
 			return command.Errorf(command.Forbidden, "agents may not run %s in %s, since it lands everyone's work", run.Started, w.Path).

@@ -1,6 +1,7 @@
 package repos
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -60,7 +61,7 @@ func (s *Service) automationStatus(ctx context.Context, call *command.Call, sel 
 	if phase, action, running := strings.Cut(turn.Peek(s.mergeAllTurn(target)), " "); running {
 		status.Phase, status.MergeAll = &phase, &MergeAllState{action, phase}
 	}
-	status.MergeAllAllowed, err = s.store.Granted(ctx, target.ID, MergeAll)
+	status.MergeAllAllowed, err = s.store.Granted(ctx, target.ID, grantMergeAll)
 	return status, err
 }
 
@@ -120,7 +121,7 @@ func (in setInput) apply(overrides *db.Overrides) error {
 		value = json.RawMessage("null")
 	}
 	member, err := json.Marshal(map[string]json.RawMessage{in.Setting: value})
-	decoder := json.NewDecoder(strings.NewReader(string(member)))
+	decoder := json.NewDecoder(bytes.NewReader(member))
 	decoder.DisallowUnknownFields()
 	if err != nil || in.Value == "null" || decoder.Decode(overrides) != nil {
 		return command.Errorf(command.InvalidArguments, "cannot set %.100q to %.100q", in.Setting, in.Value).

@@ -12,9 +12,9 @@ import (
 
 // The states of HEAD.
 const (
-	Valid    = "Valid"
-	Detached = "Detached"
-	Unborn   = "Unborn"
+	tipValid    = "Valid"
+	tipDetached = "Detached"
+	tipUnborn   = "Unborn"
 )
 
 // Status is a worktree as users see it.
@@ -56,23 +56,23 @@ func (w *worktree) status(ctx context.Context, _ Selector) (Status, error) {
 	activity := turn.Peek(w.worktreeTurn())
 	status := Status{
 		Repository: w.describe(ctx, w.Repository), WorktreePath: w.Checkout.Root,
-		Branch: found.Branch, Commit: found.Commit, TipState: Valid, Operation: git.Operation(w.Checkout.Dir),
+		Branch: found.Branch, Commit: found.Commit, TipState: tipValid, Operation: git.Operation(w.Checkout.Dir),
 		ChangedFiles: len(found.Changes), AheadBehind: found.AheadBehind,
 		Files: append([]git.Change{}, leading(found.Changes, mostFiles, mostFileBytes, func(c git.Change) int { return len(c.Path) + len(c.OldPath) })...),
 		Busy:  Busy{activity == committing, activity == pushing || activity == pulling || turn.Peek(w.fetchTurn()) != ""},
 	}
 	status.Truncated = len(status.Files) < status.ChangedFiles
 	if found.Branch == "" {
-		status.Branch, status.TipState = found.Commit, Detached
+		status.Branch, status.TipState = found.Commit, tipDetached
 	} else if found.Commit == "" {
-		status.TipState = Unborn
+		status.TipState = tipUnborn
 	}
 	return status, nil
 }
 
 func showStatus(v *command.View, status Status) {
 	var remarks []string
-	if status.TipState != Valid {
+	if status.TipState != tipValid {
 		remarks = append(remarks, strings.ToLower(status.TipState))
 	}
 	if status.Operation != "" {

@@ -14,6 +14,8 @@ const (
 	// lookEvery is how often the timers read their settings.
 	lookEvery  = 5 * time.Second
 	purgeEvery = time.Hour
+	// startsPerLook spreads out the many repositories whose timers are due together.
+	startsPerLook = 16
 )
 
 // RunTimers runs the active profile's timers, and empties old trash, until ctx
@@ -36,18 +38,22 @@ func (s *Service) RunTimers(ctx context.Context, env []string) {
 	}
 }
 
-// startDue leaves what the database fails at for the next look.
+// startDue leaves for the next look what is over its share, and what the database fails at.
 func (s *Service) startDue(ctx context.Context, env []string, now time.Time, runs *sync.WaitGroup) {
 	profile, err := s.store.Profile(ctx, "")
 	if err != nil {
 		return
 	}
 	all, _ := s.store.Repositories(ctx, profile.Name)
+	started := 0
 	for _, stored := range all {
 		settings, clocks := stored.Overrides.Over(profile.Settings.Automation), stored.Clocks
 		commit := advance(&clocks.CommitPush, settings.AutoCommitPushEnabled, settings.AutoCommitPushInterval, now)
 		pull := advance(&clocks.Pull, settings.AutoPullEnabled, settings.AutoPullInterval, now)
 		if clocks == stored.Clocks || s.store.SetClocks(ctx, stored.ID, clocks) != nil {
+			continue
+		}
+		if !commit && !pull {
 			continue
 		}
 		runs.Go(func() {
@@ -58,6 +64,9 @@ func (s *Service) startDue(ctx context.Context, env []string, now time.Time, run
 				s.runTimer(ctx, env, stored, "pull", (*worktree).pullOnTimer)
 			}
 		})
+		if started++; started == startsPerLook {
+			return
+		}
 	}
 }
 

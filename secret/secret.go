@@ -105,7 +105,8 @@ func Enter(ctx context.Context, call *command.Call, what string) (value string, 
 	} else if call.Stdin != nil {
 		value, err = firstLine(byteByByte{call.Stdin})
 	}
-	if call.Conceal(value); err == nil && value == "" {
+	call.Conceal(value)
+	if err == nil && value == "" {
 		err = command.Errorf(command.InvalidArguments, "%s is empty", what).WithHint("type it at a terminal, or pipe it to standard input")
 	}
 	return value, err

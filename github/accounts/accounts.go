@@ -127,7 +127,8 @@ func (s *Service) removeCommand() *command.Command {
 		}
 		return removed, nil
 	}, func(v *command.View, removed Removed) {
-		if v.Say("Removed %s.", removed.Removed); removed.Warning != "" {
+		v.Say("Removed %s.", removed.Removed)
+		if removed.Warning != "" {
 			v.Aside(command.Caution.Of("warning: "), command.Plain.Of(removed.Warning))
 		}
 	})

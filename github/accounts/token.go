@@ -21,6 +21,8 @@ const (
 	tokenLife = 5 * time.Minute
 	// gitUser goes with a token over HTTPS. GitHub ignores it.
 	gitUser = "x-access-token"
+	// longestName bounds a user's login and name.
+	longestName = 255
 )
 
 // tokenCache spares each call a process or a trip over the bus.
@@ -149,8 +151,6 @@ func (s *Service) identify(ctx context.Context, call *command.Call, endpoint, to
 	}
 	return account, nil
 }
-
-const longestName = 255
 
 func isUser(a db.AccountDefinition) bool {
 	const allowed = "abcdefghijklmnopqrstuvwxyz0123456789-_.[]"

@@ -30,7 +30,8 @@ func (f *Function) fromGraphQL(owner, repo string) (inputs []input, _ error) {
 	s := survey{document: document, owner: owner, repo: repo, bound: map[string]string{}, roles: map[string]string{}, seen: map[visit]bool{}}
 	s.selections(operation.SelectionSet, true)
 	for _, variable := range operation.VariableDefinitions {
-		if s.name(variable.Variable); slices.ContainsFunc(inputs, func(earlier input) bool { return earlier.name == variable.Variable }) {
+		s.name(variable.Variable)
+		if slices.ContainsFunc(inputs, func(earlier input) bool { return earlier.name == variable.Variable }) {
 			return nil, invalid("the variable $%s is declared twice", variable.Variable)
 		}
 		s.value(variable.DefaultValue)
@@ -47,7 +48,8 @@ func (f *Function) fromGraphQL(owner, repo string) (inputs []input, _ error) {
 
 	f.Template.OperationID, f.Template.Route = "graphql:"+operation.Name, ""
 	f.Description = cmp.Or(f.Description, command.Clip("Run the GraphQL "+string(operation.Operation)+" "+operation.Name, longestDescription-1))
-	switch f.Beyond = s.beyond; {
+	f.Beyond = s.beyond
+	switch {
 	case operation.Operation == ast.Query:
 		f.Risk = command.Read
 	case s.deletes:

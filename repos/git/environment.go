@@ -35,3 +35,12 @@ func withheld(variable string) bool {
 	return strings.HasPrefix(name, "GIT_TRACE") || name == "GIT_CURL_VERBOSE" ||
 		strings.HasPrefix(name, "GIT_") && strings.HasSuffix(name, "_PATHSPECS")
 }
+
+// Without keeps the named variables from git, and so from its hooks.
+func (r Runner) Without(names []string) Runner {
+	r.env = slices.DeleteFunc(slices.Clone(r.env), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.Contains(names, name)
+	})
+	return r
+}

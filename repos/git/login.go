@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"slices"
-	"strings"
 )
 
 // Login is a user and a password for one origin, as in https://HOST.
@@ -43,13 +41,4 @@ func (l *Login) attach(cmd *exec.Cmd) (*os.File, error) {
 	const firstExtra = 3
 	cmd.ExtraFiles = append(make([]*os.File, loginDescriptor-firstExtra), pipe)
 	return pipe, nil
-}
-
-// Without keeps the named variables from git, and so from its hooks.
-func (r Runner) Without(names []string) Runner {
-	r.env = slices.DeleteFunc(slices.Clone(r.env), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains(names, name)
-	})
-	return r
 }

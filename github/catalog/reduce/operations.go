@@ -65,7 +65,8 @@ func (d *description) operation(heading catalog.Heading, o operation) catalog.Op
 		return reduced
 	}
 	body := d.portable(content.Schema)
-	if reduced.HasBody = true; len(body.Properties) == 0 && (body.Type != "object" || body.AdditionalProperties != nil) {
+	reduced.HasBody = true
+	if len(body.Properties) == 0 && (body.Type != "object" || body.AdditionalProperties != nil) {
 		reduced.Unfit = "its body has no fixed members"
 	}
 	for _, name := range slices.Sorted(maps.Keys(body.Properties)) {
