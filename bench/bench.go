@@ -7,37 +7,53 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // tools are the paths of the programs that the run builds.
 type tools struct{ berth, tiny string }
 
-func buildTools(dir string) tools {
+// buildTools builds berth too, unless one is given.
+func buildTools(dir, given string) tools {
 	t := tools{filepath.Join(dir, "berth"), filepath.Join(dir, "tiny")}
-	root := strings.TrimSpace(output(exec.Command("go", "list", "-m", "-f", "{{.Dir}}")))
-	build := exec.Command("go", "build", "-o", t.berth, root)
+	if given == "" {
+		buildBerth(t.berth)
+	} else {
+		t.berth = must(filepath.Abs(given))
+	}
+	output(exec.Command("cc", "-O2", "-o", t.tiny, filepath.Join(moduleRoot(), "bench", "testdata", "tiny.c")))
+	return t
+}
+
+func buildBerth(path string, flags ...string) {
+	build := exec.Command("go", slices.Concat([]string{"build", "-o", path}, flags, []string{moduleRoot()})...)
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	output(build)
-	output(exec.Command("cc", "-O2", "-o", t.tiny, filepath.Join(root, "bench", "testdata", "tiny.c")))
-	return t
+}
+
+func moduleRoot() string {
+	return strings.TrimSpace(output(exec.Command("go", "list", "-m", "-f", "{{.Dir}}")))
 }
 
 // bench is one group's scratch folder, with its own state for berth and each peer.
 type bench struct {
-	tools
+	options
 	dir      string
-	runs     int
 	env      []string
 	rows     []*row
 	cleanUps []func()
+	// failure is a fault of berth's that the group found, and went on after.
+	failure error
 }
 
-func newBench(t tools, dir string, runs int) *bench {
-	b := &bench{tools: t, dir: dir, runs: runs}
+func newBench(o options, dir string) *bench {
+	b := &bench{options: o, dir: dir}
 	b.env = append(os.Environ(), "BERTH_HOME="+b.path("state"), "PM2_HOME="+b.path("pm2"), "PM2_DISCRETE_MODE=true", "PM2_DISABLE_VERSION_CHECK=true")
 	b.atClose(func() {
 		_ = b.command(b.berth, "serve", "stop").Run() // A failure here would hide the first one.
@@ -83,6 +99,7 @@ func (b *bench) command(program string, args ...string) *exec.Cmd {
 
 // run runs a program that must succeed, and returns its output.
 func (b *bench) run(program string, args ...string) string {
+	check(b.interrupted())
 	return output(b.command(program, args...))
 }
 
@@ -104,7 +121,28 @@ func output(cmd *exec.Cmd) string {
 	return string(out)
 }
 
-func decode[T any](text string) (value T) {
+// inParallel does numbered jobs, some at a time. A job's panic becomes the
+// caller's, whose clean-up then still runs.
+func inParallel(jobs, atOnce int, job func(i int)) {
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	for i := range jobs {
+		group.Go(func() (err error) {
+			defer func() {
+				if cause := recover(); cause != nil {
+					err = fmt.Errorf("%v\n%s", cause, debug.Stack())
+				}
+			}()
+			job(i)
+			return nil
+		})
+	}
+	check(group.Wait())
+}
+
+func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
+
+func decode[T any, Text string | []byte](text Text) (value T) {
 	check(json.Unmarshal([]byte(text), &value))
 	return value
 }

@@ -20,7 +20,7 @@ func benchDesktop(b *bench) {
 	b.write("studio/agent-up.json", fmt.Sprintf(`{"name": "studio", "desktopApplications": [%s, %s]}`,
 		terminal("busy", "-fa Mono -fs 9 -geometry 182x57", `cat colours; printf "\033]2;Painted\a"; exec cat`),
 		terminal("keys", "", `stty raw -echo; exec >typed; printf "\033]2;Reading\a" >&2; exec cat`)))
-	id, client := decode[apps.Workspace](b.run(b.berth, "-C", dir, "up", "--json")).ID, b.mcp()
+	id, client := decode[apps.Workspace](b.run(b.berth, "-C", dir, "up", "--json")).ID, b.serve()
 	b.run(b.berth, "-C", dir, "desktop", "wait", "keys", "Reading")
 	b.run(b.berth, "-C", dir, "desktop", "wait", "busy", "Painted")
 	b.run(b.berth, "-C", dir, "desktop", "wait", "busy")

@@ -28,7 +28,7 @@ func benchGit(b *bench) {
 	b.write("large/new.txt", "")
 
 	b.run(b.berth, "repos", "open", b.path("large"))
-	overMCP := b.mcp().tool("get-status", "{}", `"changedFiles":2`)
+	overMCP := b.serve().tool("get-status", "{}", `"changedFiles":2`)
 
 	agent := b.row("get-status on 50,000 files, over MCP", "ms", atMost(1.2, "git status"))
 	shell := b.row("The same from the shell", "ms", atMost(1.2, "git status"))

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"net/http"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -45,7 +43,7 @@ func benchGitHub(b *bench) {
 		reply.Reset()
 		must(reply.ReadFrom(response.Body))
 	}
-	overMCP := b.mcp().tool("github_api_prs7", "{}", `"status":200`)
+	overMCP := b.serve().tool("github_api_prs7", "{}", `"status":200`)
 	pull := `{"number": 7, "title": "Fix the login form", "url": "https://git.example.org/acme/shop/pull/7", "body": "` + strings.Repeat("Some words. ", 74) + `"}`
 	for _, kB := range []int{10, 100} {
 		hub.Handle("pulls/list", githubtest.Reply(http.StatusOK, "["+strings.Repeat(pull+",", kB-1)+pull+"]"))
@@ -61,10 +59,8 @@ func benchGitHub(b *bench) {
 
 // withoutCatalog builds berth with an empty file in the catalog's place.
 func (b *bench) withoutCatalog() string {
-	root := strings.TrimSpace(output(exec.Command("go", "list", "-m", "-f", "{{.Dir}}")))
-	overlay := fmt.Sprintf(`{"Replace": {%q: %q}}`, filepath.Join(root, "github", "catalog", "operations.zip"), b.write("empty", ""))
-	build := exec.Command("go", "build", "-overlay", b.write("overlay.json", overlay), "-o", b.path("bare"), root)
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	output(build)
+	catalog := filepath.Join(moduleRoot(), "github", "catalog", "operations.zip")
+	overlay := fmt.Sprintf(`{"Replace": {%q: %q}}`, catalog, b.write("empty", ""))
+	buildBerth(b.path("bare"), "-overlay", b.write("overlay.json", overlay))
 	return b.path("bare")
 }

@@ -16,10 +16,7 @@ import (
 
 func benchProxy(b *bench) {
 	appPort := b.startKilobyteApp()
-	link := decode[proxy.Issued](b.run(b.berth, "-C", b.path("site"), "open", "--print", "--json"))
-	address := must(url.Parse(link.URL))
-	berthPort := must(strconv.Atoi(address.Port()))
-	cookie := redeem(berthPort, link)
+	berthPort, host, cookie := b.visit(b.path("site"))
 
 	contenders := []struct {
 		name string
@@ -29,7 +26,7 @@ func benchProxy(b *bench) {
 	tail := b.row("The 99th percentile of their latency", "ms")
 	for turn := range b.runs + 1 {
 		for _, c := range contenders {
-			perSecond, p99 := b.wrk(c.port, "Host: "+address.Host, "Cookie: "+cookie)
+			perSecond, p99 := b.wrk(c.port, "Host: "+host, "Cookie: "+cookie)
 			if turn > 0 { // The first warms up.
 				rate.add(c.name, 1e6/perSecond)
 				tail.add(c.name, p99.Seconds()*1000)
@@ -47,14 +44,18 @@ func (b *bench) startKilobyteApp() int {
 	return port
 }
 
-func redeem(port int, link proxy.Issued) (cookie string) {
+// visit redeems a ticket, and returns what a request for the workspace's first app then takes.
+func (b *bench) visit(dir string) (port int, host, cookie string) {
+	link := decode[proxy.Issued](b.run(b.berth, "-C", dir, "open", "--print", "--json"))
+	address := must(url.Parse(link.URL))
+	port = must(strconv.Atoi(address.Port()))
 	request := must(http.NewRequest(http.MethodGet, fmt.Sprintf("http://127.0.0.1:%d%s", port, link.BootstrapPath), nil))
 	request.Header.Set(ticket.Header, link.Ticket)
 	reply, err := new(http.Transport).RoundTrip(request)
 	check(err)
 	defer reply.Body.Close()
 	cookie, _, _ = strings.Cut(reply.Header.Get("Set-Cookie"), ";")
-	return cookie
+	return port, address.Host, cookie
 }
 
 func (b *bench) nginxConfig(name, servers string) string {

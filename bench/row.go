@@ -34,18 +34,18 @@ func atMost(factor float64, against string) target { return target{against, fals
 // fasterBy wants another contender's figure to be at least factor times berth's.
 func fasterBy(factor float64, against string) target { return target{against, true, factor} }
 
-func (r *row) add(contender string, figure float64) {
+func (r *row) add(contender string, value float64) {
 	if r.samples[contender] == nil {
 		r.contenders = append(r.contenders, contender)
 	}
-	r.samples[contender] = append(r.samples[contender], figure)
+	r.samples[contender] = append(r.samples[contender], value)
 }
 
 // time adds how many milliseconds work takes.
 func (r *row) time(contender string, work func()) {
 	began := time.Now()
 	work()
-	r.add(contender, float64(time.Since(began))/float64(time.Millisecond))
+	r.add(contender, milliseconds(time.Since(began)))
 }
 
 // timeEach adds the median of several timings, for work too short to time once.
@@ -107,11 +107,18 @@ func spreadOf(samples []float64) spread {
 }
 
 func (s spread) String() string {
-	digits := 2
-	if s.median >= 100 {
-		digits = 0
-	} else if s.median >= 10 {
-		digits = 1
-	}
+	digits := decimals(s.median)
 	return fmt.Sprintf("%.*f [%.*f–%.*f]", digits, s.median, digits, s.low, digits, s.high)
+}
+
+func figure(value float64) string { return fmt.Sprintf("%.*f", decimals(value), value) }
+
+func decimals(value float64) int {
+	switch {
+	case value >= 100:
+		return 0
+	case value >= 10:
+		return 1
+	}
+	return 2
 }
