@@ -63,3 +63,7 @@ snapshot:
 
 changelog:
   disable: true
+
+# Named here, so that a clone with any remote, or none, can be packaged.
+release:
+  github: { owner: berth, name: berth }

@@ -9,7 +9,7 @@ _berth() {
   answer=("${(@f)$("$program" __complete zsh "${(@Q)words[2,CURRENT-1]}" "$typed" 2>/dev/null </dev/null)}")
   case $answer[1] in
     files) compset -P 1 '-*='; _files ;;
-    folders) compset -P 1 '-*='; _files -/ ;;
+    folders) compset -P 1 '-*='; _path_files -/ ;;
     *)
       for line in "${(@)answer[2,-1]}"; do
         value=${${line%%$'\t'*}//\\/\\\\} note=${${line#*$'\t'}//\\/\\\\}
