@@ -28,7 +28,7 @@ func (s *Service) downCommand() *command.Command {
 			{Method: http.MethodPost, Path: workspaceRoute + "/stop"},
 			{Method: http.MethodPost, Path: applicationsRoute + "/stop"},
 		},
-	}, s.down, showWorkspace)
+	}, s.down, Show)
 }
 
 func (s *Service) downAllCommand() *command.Command {

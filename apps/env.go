@@ -80,11 +80,9 @@ func (s *Service) environment(ctx context.Context, call *command.Call, in envInp
 	}
 	var app manifest.App
 	if in.Application != "" {
-		name, err := appNamed(in.Application, entryNames(m))
-		if err != nil {
+		if app, err = entryNamed(in.Application, m); err != nil {
 			return env, plan, err
 		}
-		app = m.Apps[slices.Index(entryNames(m), name)]
 		app.Kind = manifest.Process // From here, a container is reached on its published ports.
 	}
 
@@ -101,8 +99,8 @@ func (s *Service) environment(ctx context.Context, call *command.Call, in envInp
 	if err := stack.LocateServer(ctx, s.store); err != nil {
 		return env, plan, err
 	}
-	if plan, err = stack.Plan(&app); err != nil {
-		return env, plan, command.Errorf(command.PreconditionFailed, "%s: %v", app.Name, err).WithHint("%s", command.AsError(err).Hint)
+	if plan, err = planOf(stack, app); err != nil {
+		return env, plan, err
 	}
 	env = Environment{WorkspaceID: place.ID, Application: app.Name, Variables: map[string]string{}}
 	for _, entry := range plan.Own {

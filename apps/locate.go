@@ -111,35 +111,3 @@ func noManifest(dir string) *command.Error {
 	return command.Errorf(command.NotFound, "there is no %s in %s or above it", manifest.FileName, dir).
 		WithHint("write one; berth apps format describes it")
 }
-
-// appNamed returns the name that the user means, as its entry spells it.
-func appNamed(given string, names []string) (string, error) {
-	for _, name := range names {
-		if manifest.SameName(name, given) {
-			return name, nil
-		}
-	}
-	unknown := command.Errorf(command.NotFound, "no application is named %.200q", given)
-	if unknown.Hint = command.DidYouMean(given, names); unknown.Hint == "" {
-		unknown.Hint = "the applications are: " + strings.Join(names, ", ")
-	}
-	return "", unknown
-}
-
-func appsNamed(given, names []string) (found []string, err error) {
-	found = make([]string, len(given))
-	for i := range given {
-		if found[i], err = appNamed(given[i], names); err != nil {
-			return nil, err
-		}
-	}
-	return found, nil
-}
-
-// optional is the list of one name, or of none if it was not given.
-func optional(name string) []string {
-	if name == "" {
-		return nil
-	}
-	return []string{name}
-}

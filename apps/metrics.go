@@ -35,7 +35,7 @@ func (s *Service) metrics(ctx context.Context, call *command.Call, in metricsInp
 	if err != nil {
 		return metrics.Report{}, err
 	}
-	w, err := s.StatusOf(ctx, call, in.Target)
+	w, err := s.statusOf(ctx, call, in.Target)
 	if err != nil {
 		return metrics.Report{}, err
 	}

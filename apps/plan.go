@@ -2,9 +2,9 @@ package apps
 
 import (
 	"context"
-	"slices"
 
 	"github.com/berth/berth/apps/launch"
+	"github.com/berth/berth/apps/manifest"
 	"github.com/berth/berth/apps/ports"
 	"github.com/berth/berth/command"
 	"github.com/berth/berth/db"
@@ -17,7 +17,7 @@ func (s *Service) Plan(ctx context.Context, place Place, application string) (pl
 	if unusable != nil {
 		return plan, unusable
 	}
-	name, err := appNamed(application, entryNames(m))
+	entry, err := entryNamed(application, m)
 	if err != nil {
 		return plan, err
 	}
@@ -25,8 +25,14 @@ func (s *Service) Plan(ctx context.Context, place Place, application string) (pl
 	if stack.Ports, err = ports.Leased(ctx, s.store, place.ID, m.Apps); err != nil {
 		return plan, err
 	}
-	if plan, err = stack.Plan(&m.Apps[slices.Index(entryNames(m), name)]); err != nil {
-		return plan, command.Errorf(command.PreconditionFailed, "%s: %v", name, err).WithHint("%s", command.AsError(err).Hint)
+	return planOf(stack, entry)
+}
+
+// planOf plans an entry for a command that starts nothing, so a fault is no start_failed.
+func planOf(stack launch.Stack, entry manifest.App) (launch.Plan, error) {
+	plan, err := stack.Plan(&entry)
+	if err != nil {
+		return plan, command.Errorf(command.PreconditionFailed, "%s: %v", entry.Name, err).WithHint("%s", command.AsError(err).Hint)
 	}
 	return plan, nil
 }

@@ -9,7 +9,8 @@ import (
 	"github.com/berth/berth/command"
 )
 
-func showWorkspace(v *command.View, w Workspace) {
+// Show lays out a workspace.
+func Show(v *command.View, w Workspace) {
 	showHeading(v, w)
 	if len(w.Applications) > 0 {
 		v.Table("APP", "STATE", "PID", "URL")

@@ -35,11 +35,11 @@ func (s *Service) statusCommand() *command.Command {
 			{Method: http.MethodGet, Path: workspaceRoute},
 			{Method: http.MethodGet, Path: workspaceRoute + "/applications", Member: "applications"},
 		},
-	}, s.StatusOf, showWorkspace)
+	}, s.statusOf, Show)
 }
 
-// StatusOf returns the workspace that a call is about.
-func (s *Service) StatusOf(ctx context.Context, call *command.Call, target Target) (Workspace, error) {
+// statusOf returns the workspace that a call is about.
+func (s *Service) statusOf(ctx context.Context, call *command.Call, target Target) (Workspace, error) {
 	place, err := s.Locate(ctx, call, target)
 	if err != nil {
 		return Workspace{}, err

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/berth/berth/apps/logs"
-	"github.com/berth/berth/apps/manifest"
 	"github.com/berth/berth/apps/supervisor"
 	"github.com/berth/berth/command"
 )
@@ -42,7 +41,7 @@ func (s *Service) upCommand() *command.Command {
 		},
 	}, func(ctx context.Context, call *command.Call, in upInput) (Workspace, error) {
 		return s.start(ctx, call, in.Target, in.Applications, supervisor.Start{NoInstall: in.NoInstall})
-	}, showWorkspace)
+	}, Show)
 }
 
 func (s *Service) restartCommand() *command.Command {
@@ -54,7 +53,7 @@ func (s *Service) restartCommand() *command.Command {
 		Routes: []command.Route{{Method: http.MethodPost, Path: applicationRoute + "/restart"}},
 	}, func(ctx context.Context, call *command.Call, in restartInput) (Workspace, error) {
 		return s.start(ctx, call, in.Target, []string{in.Application}, supervisor.Start{Restart: true, NoInstall: in.NoInstall})
-	}, showWorkspace)
+	}, Show)
 }
 
 func (s *Service) start(ctx context.Context, call *command.Call, target Target, apps []string, start supervisor.Start) (Workspace, error) {
@@ -93,14 +92,6 @@ func (s *Service) start(ctx context.Context, call *command.Call, target Target, 
 		return Workspace{}, s.startFailure(w, *snapshot.Culprit)
 	}
 	return w, nil
-}
-
-func entryNames(m *manifest.Manifest) []string {
-	names := make([]string, len(m.Apps))
-	for i, entry := range m.Apps {
-		names[i] = entry.Name
-	}
-	return names
 }
 
 // interrupted explains a wait that ended before what it waited for.

@@ -44,7 +44,7 @@ func (s *Service) waitCommand() *command.Command {
 			showLine(v, *awaited.Line, 0)
 			return
 		}
-		showWorkspace(v, awaited.Workspace)
+		Show(v, awaited.Workspace)
 	})
 }
 

@@ -10,6 +10,9 @@ import (
 	"github.com/berth/berth/command"
 )
 
+// WorktreesSuffix follows a repository's path to name the folder of its new worktrees.
+const WorktreesSuffix = ".worktrees"
+
 // RootAround is the root of the workspace around a real path in a worktree or,
 // if there is none, the top of the worktree.
 func RootAround(dir string) string {
@@ -35,9 +38,6 @@ func (s *Service) Adopt(ctx context.Context, root string) (Workspace, error) {
 	return s.Status(ctx, placeAt(root))
 }
 
-// WorktreesSuffix follows a repository's path to name the folder of its new worktrees.
-const WorktreesSuffix = ".worktrees"
-
 // Admit is the gate of Start, for a caller that has work to do first.
 func (s *Service) Admit(ctx context.Context, call *command.Call, root string) error {
 	return s.admit(ctx, call, placeAt(root))
@@ -61,6 +61,3 @@ func (s *Service) Within(ctx context.Context, dir string) (places []Place, _ err
 
 // Runs reports whether any of a workspace's apps is alive.
 func (s *Service) Runs(place Place) bool { return s.Supervisor(place.ID).Running() }
-
-// Show lays out a workspace.
-func Show(v *command.View, w Workspace) { showWorkspace(v, w) }
