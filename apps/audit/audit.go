@@ -22,10 +22,10 @@ import (
 // Path is followed by a slash and a workspace's key.
 const Path = "/api/audit/record"
 
-// Each workspace may post Burst events at once, and PerSecond from then on.
+// Each workspace may post Burst events at once, and perSecond from then on.
 const (
 	Burst     = 200
-	PerSecond = 20
+	perSecond = 20
 )
 
 const bodyPatience = 10 * time.Second
@@ -115,10 +115,10 @@ func (h *Handler) admit(ctx context.Context, key string) (string, error) {
 	}
 	if h.allowances[id] == nil {
 		maps.DeleteFunc(h.allowances, func(_ string, idle *rate.Limiter) bool { return idle.Tokens() >= Burst })
-		h.allowances[id] = rate.NewLimiter(PerSecond, Burst)
+		h.allowances[id] = rate.NewLimiter(perSecond, Burst)
 	}
 	if !h.allowances[id].Allow() {
-		return "", command.Errorf(command.QueueFull, "this workspace posts more than %d audit events a second", PerSecond)
+		return "", command.Errorf(command.QueueFull, "this workspace posts more than %d audit events a second", perSecond)
 	}
 	return id, nil
 }

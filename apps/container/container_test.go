@@ -165,9 +165,7 @@ func TestEngine(t *testing.T) {
 func TestUnreachableEngine(t *testing.T) {
 	t.Parallel()
 	_, err := container.Find([]string{"PATH=" + t.TempDir()}, "", db.Workspace{}, nil)
-	if wantExplained(t, err, "not in PATH"); !errors.Is(err, container.ErrNoClient) {
-		t.Errorf("%v is not ErrNoClient", err)
-	}
+	wantExplained(t, err, "not in PATH")
 
 	berthtest.Need(t, "docker")
 	dir := t.TempDir()

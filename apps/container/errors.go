@@ -10,7 +10,6 @@ import (
 
 // The failures that callers tell apart. Each comes with a *command.Error.
 var (
-	ErrNoClient = errors.New("no docker client")
 	// ErrNoEngine also stands for an engine that is frozen, or closed to this user.
 	ErrNoEngine = errors.New("no Docker engine")
 	ErrNoImage  = errors.New("no such image")
@@ -26,8 +25,8 @@ func (e knownError) Error() string   { return e.explained.Message }
 func (e knownError) Unwrap() []error { return []error{e.kind, e.explained} }
 
 func noClient() error {
-	return knownError{ErrNoClient, command.Errorf(command.PreconditionFailed, "the docker client is not in PATH").
-		WithHint("install Docker, or run berth from a shell whose PATH has docker")}
+	return command.Errorf(command.PreconditionFailed, "the docker client is not in PATH").
+		WithHint("install Docker, or run berth from a shell whose PATH has docker")
 }
 
 func silentEngine(patience time.Duration) error {
