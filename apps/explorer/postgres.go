@@ -170,13 +170,13 @@ func postgresFailure(err error) *command.Error {
 	}
 	failure := command.Errorf(command.CommandFailed, "%s", reported.Message).WithHint("%s", reported.Hint)
 	switch reported.Code {
-	case "28000", "28P01":
+	case "28000", "28P01": // The role or its password is refused.
 		failure = loginRefused(reported.Message, postgresVariables)
-	case "3D000":
+	case "3D000": // The database is unknown.
 		failure = command.Errorf(command.NotFound, "%s", reported.Message).WithHint(nameDatabase)
-	case "25006", "42501":
+	case "25006", "42501": // The transaction is read-only, or a privilege is missing.
 		failure = forbidden("%s", reported.Message)
-	case "53300", "57P03":
+	case "53300", "57P03": // There are too many connections, or the server is starting.
 		failure = command.Errorf(command.Unavailable, "%s", reported.Message)
 	}
 	return failure.WithDetails(ServerError{reported.Code, reported.Detail, int(reported.Position)})

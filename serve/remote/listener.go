@@ -100,10 +100,11 @@ func (s *Status) Show(view *command.View) {
 	}
 	view.Say("")
 	view.Say("Other machines reach it over TLS on %s.", s.Address)
-	if public := s.Public(); public.URL != "" {
+	public := s.Public()
+	if public.URL != "" {
 		view.Say("  Public URL   %s", public.URL)
 	}
-	if public := s.Public(); public.AppsHost != "" {
+	if public.AppsHost != "" {
 		view.Say("  Apps         https://*.%s", public.AppsHost)
 	}
 	view.Say("  Certificate  %s", s.Certificate)
