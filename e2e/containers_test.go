@@ -73,7 +73,7 @@ func TestPostgresContainers(t *testing.T) {
 
 	// It makes one attempt, so it fails unless up has waited for PostgreSQL.
 	upAndQuery := func(d *berthtest.Dir, sql string) string {
-		port := d.Up().Applications[0].AllocatedPorts[0].AllocatedPort
+		port := portsOf(d.Up())[0]
 		psql := d.Program("psql", "-XAtq", "-h", "127.0.0.1", "-p", strconv.Itoa(port), "-U", "shop", "-c", sql, "postgres")
 		psql.Env = append(os.Environ(), "PGPASSWORD="+password)
 		return strings.TrimSpace(d.Output(psql))
@@ -156,7 +156,7 @@ func testContainerFailures(t *testing.T, docker *dockertest.Engine, m *berthtest
 	wantAll(t, d.Fails(command.StartFailed, "up", "deaf").Message, "was not ready")
 
 	d.Up("Café web")
-	berthtest.Must(t, syscall.Kill(*d.App("Café web").PID, syscall.SIGKILL))
+	signalOwn(d, *d.App("Café web").PID, syscall.SIGKILL)
 	wantAll(t, d.Await("Café web", supervisor.Failed).Error, "docker client")
 	if left := docker.Docker(t, "ps", "--all", "--quiet"); len(left) > 0 {
 		t.Errorf("a container outlived its client: %v", left)
@@ -175,7 +175,7 @@ func testContainersOfKilledSupervisor(t *testing.T, docker *dockertest.Engine, m
 	}
 	d := m.Workspace(webContainerStack)
 	kill := func() {
-		berthtest.Must(t, syscall.Kill(d.Supervisor(), syscall.SIGKILL))
+		signalOwn(d, d.Supervisor(), syscall.SIGKILL)
 		d.Await("Café web", supervisor.Failed)
 	}
 
@@ -239,7 +239,7 @@ func testImagePull(t *testing.T, _ *dockertest.Engine, m *berthtest.Machine) {
 func testLostEngine(t *testing.T, docker *dockertest.Engine, m *berthtest.Machine) {
 	d := m.Workspace(webContainerStack)
 	d.Up()
-	berthtest.Must(t, syscall.Kill(d.Supervisor(), syscall.SIGKILL))
+	signalOwn(d, d.Supervisor(), syscall.SIGKILL)
 	docker.Stop()
 	d.OK("down")
 	wantAll(t, d.Run("down", "--all").Stderr, "the Docker engine did not answer")
