@@ -56,7 +56,8 @@ func parse(text string, allowHTTP bool) (URL, error) {
 		return URL{}, refuse("is not an https, ssh or git address")
 	}
 	parsed, err := url.Parse(text)
-	if err != nil {
+	// Without brackets, git and net/url disagree on where an IPv6 address ends.
+	if err != nil || strings.Contains(parsed.Hostname(), ":") && parsed.Host[0] != '[' {
 		return URL{}, refuse("is malformed")
 	}
 	if _, password := parsed.User.Password(); password || parsed.User != nil && (scheme != "ssh" || !isName(parsed.User.Username())) {
