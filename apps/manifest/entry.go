@@ -1,12 +1,9 @@
 package manifest
 
 import (
-	"cmp"
 	"regexp/syntax"
-	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -36,6 +33,8 @@ type entry struct {
 	dependencies []node
 	// templates are the texts that may hold placeholders.
 	templates []template
+	// missing are the paths that do not exist yet.
+	missing []node
 }
 
 type template struct {
@@ -44,7 +43,7 @@ type template struct {
 }
 
 func readEntry(fields *object, s section) *entry {
-	e := &entry{fields: fields, name: fields.required("name"), dependencies: fields.get("dependsOn").oneOrMany()}
+	e := &entry{fields: fields, name: fields.get("name"), dependencies: fields.get("dependsOn").oneOrMany()}
 	e.App = App{
 		Name:         readName(e.name),
 		Kind:         s.kind,
@@ -52,13 +51,13 @@ func readEntry(fields *object, s section) *entry {
 		Key:          fields.key,
 		Path:         ".",
 		Ports:        readPorts(fields.get("ports")),
-		Database:     fields.get("database").boolean(false),
-		Once:         fields.get("once").boolean(false),
-		Autostart:    fields.get("autostart").boolean(true),
-		Restart:      readRestart(fields.get("restart")),
+		Database:     fields.get("database").boolean(),
+		Once:         fields.get("once").boolean(),
+		Autostart:    fields.get("autostart").boolean(),
+		Restart:      RestartPolicy(fields.get("restart").word()),
 		ReadyLog:     readPattern(fields.get("readyLog")),
-		ReadyTimeout: readSeconds(fields.get("readyTimeout"), 120, 0.01),
-		StopTimeout:  readSeconds(fields.get("stopTimeout"), 10, 0),
+		ReadyTimeout: readSeconds(fields.get("readyTimeout")),
+		StopTimeout:  readSeconds(fields.get("stopTimeout")),
 	}
 	e.normalName = norm.NFC.String(e.Name)
 	e.readEnvironment()
@@ -68,7 +67,7 @@ func readEntry(fields *object, s section) *entry {
 }
 
 func (e *entry) readProcess() {
-	e.Command = e.readProgram(e.fields.required("command"))
+	e.Command = e.readProgram(e.fields.get("command"))
 	e.readFolder()
 }
 
@@ -79,23 +78,17 @@ func (e *entry) readFolder() {
 	}
 	if path := e.fields.get("path"); path.given() {
 		if text := path.text(); text != "" && text != "/" {
-			e.Path = localPath(path, text)
+			e.Path = e.localPath(path, text)
 		}
 	}
 }
 
 func (e *entry) readDesktop() {
 	e.readProcess()
-	e.Window = Window{Width: 1280, Height: 800}
-	if window, ok := e.fields.get("window").object(); ok {
-		e.Window.Width = window.get("width").integer(e.Window.Width, 320, 3840)
-		e.Window.Height = window.get("height").integer(e.Window.Height, 240, 2160)
-		window.warnOfUnknown()
-	}
-	runtime := e.fields.get("runtime")
-	if !strings.EqualFold(cmp.Or(runtime.text(), "linux"), "linux") {
-		runtime.fault("", `must be "linux"`)
-	}
+	window, _ := e.fields.get("window").object()
+	e.Window = Window{Width: window.get("width").integer(), Height: window.get("height").integer()}
+	window.warnOfUnknown()
+	e.fields.get("runtime").word()
 }
 
 func (e *entry) readDotnet() {
@@ -112,8 +105,8 @@ func (e *entry) readDotnet() {
 }
 
 func (e *entry) readContainer() {
-	image := e.fields.required("image")
-	e.Image = strings.TrimSpace(image.text())
+	image := e.fields.get("image")
+	e.Image = image.withWorkspaceID(strings.TrimSpace(image.text()))
 	if image.kind() == '"' && (e.Image == "" || e.Image[0] == '-' || strings.ContainsAny(e.Image, " \t\n")) {
 		image.fault(`write it as in "postgres:16"`, "is not the name of an image")
 	}
@@ -126,13 +119,10 @@ func (e *entry) readContainer() {
 }
 
 func (e *entry) readEnvironment() {
-	for _, item := range e.fields.get("environmentFiles").oneOrMany() {
-		if len(e.EnvironmentFiles) == maxEnvFiles {
-			item.fault("", "is past the limit of %d env files", maxEnvFiles)
-			break
-		}
+	files := e.fields.get("environmentFiles")
+	for _, item := range files.atMost(files.oneOrMany(), "env files") {
 		if item.is(`"`, "a string") {
-			e.EnvironmentFiles = append(e.EnvironmentFiles, localPath(item, item.text()))
+			e.EnvironmentFiles = append(e.EnvironmentFiles, e.localPath(item, item.text()))
 		}
 	}
 	environment, ok := e.fields.get("environment").object()
@@ -151,38 +141,21 @@ func (e *entry) readEnvironment() {
 
 func readName(n node) string {
 	name := n.text()
-	switch {
-	case n.kind() == '"' && strings.TrimSpace(name) == "":
+	if n.kind() == '"' && strings.TrimSpace(n.literal().String()) == "" {
 		n.fault("", "cannot be empty")
-	case utf8.RuneCountInString(name) > maxNameLength:
-		n.fault("", "is over %d characters", maxNameLength)
-		return ""
 	}
 	return name
 }
 
-func readRestart(n node) RestartPolicy {
-	policy := RestartPolicy(strings.ToLower(cmp.Or(n.text(), string(RestartNo))))
-	if !slices.Contains([]RestartPolicy{RestartNo, RestartOnFailure, RestartAlways}, policy) {
-		n.fault("", "must be %q, %q or %q", RestartNo, RestartOnFailure, RestartAlways)
-	}
-	return policy
-}
-
 func readPattern(n node) string {
 	pattern := n.text()
-	if utf8.RuneCountInString(pattern) > maxPatternLength {
-		n.fault("", "is over %d characters", maxPatternLength)
-	} else if _, err := syntax.Parse(pattern, syntax.Perl); err != nil {
+	if _, err := syntax.Parse(pattern, syntax.Perl); err != nil {
 		n.fault(`it is a regular expression; put \\ before a character that is meant as it is`, "%.200v", err)
 	}
 	return pattern
 }
 
-func readSeconds(n node, absent, least float64) time.Duration {
-	const day = 86_400
-	return time.Duration(n.number(absent, least, day) * float64(time.Second))
-}
+func readSeconds(n node) time.Duration { return time.Duration(n.number() * float64(time.Second)) }
 
 func readVolume(n node) Volume {
 	parts := strings.Split(n.text(), ":")

@@ -14,13 +14,11 @@ import (
 	"github.com/berth/berth/command"
 )
 
-// The limits of a manifest, beside its size.
+// The limits of a manifest, beside its size and those of single keys.
 const (
-	maxApps          = 200
-	maxPorts         = 32
-	maxEnvFiles      = 32
-	maxNameLength    = 200
-	maxPatternLength = 1_000
+	maxApps = 200
+	// maxNameLength bounds the names that File does not declare.
+	maxNameLength = 200
 	// maxBrackets bounds the nesting. The JSON parser recurses, and a stack that
 	// overflows ends the whole process.
 	maxBrackets = 20_000
@@ -86,7 +84,7 @@ func Parse(root, text string) (*Manifest, Report) {
 		return nil, Report{Faults: []Problem{syntaxProblem(text, err)}}
 	}
 	c := newChecker(root, text)
-	m := readManifest(node{checker: c, value: document.Value, offset: document.StartOffset})
+	m := readManifest(node{checker: c, declaration: fileDeclaration(), value: document.Value, offset: document.StartOffset})
 	for _, problems := range [][]Problem{c.Faults, c.Warnings} {
 		slices.SortStableFunc(problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
 	}
@@ -125,7 +123,7 @@ func readManifest(root node) *Manifest {
 	if !ok {
 		return m
 	}
-	m.Name = readName(object.required("name"))
+	m.Name = readName(object.get("name"))
 	if display, ok := object.get("display").object(); ok {
 		m.Display = Display{Name: display.get("name").text(), Branch: display.get("branch").text()}
 		display.warnOfUnknown()
@@ -143,14 +141,12 @@ func readManifest(root node) *Manifest {
 			}
 		}
 	}
-	for _, foreign := range []string{"$schema", "prompts", "commits", "verification", "coverage"} {
-		object.get(foreign)
-	}
 	object.warnOfUnknown()
 
 	slices.SortFunc(entries, func(a, b *entry) int { return cmp.Compare(a.fields.offset, b.fields.offset) })
 	checkNames(entries)
 	linkDependencies(entries)
+	warnOfMissingPaths(entries)
 	for _, e := range entries {
 		m.Apps = append(m.Apps, e.App)
 	}

@@ -25,8 +25,8 @@ type Manifest struct {
 
 // Display overrides how the workspace is labelled.
 type Display struct {
-	Name   string `json:"name,omitempty"`
-	Branch string `json:"branch,omitempty"`
+	Name   string `json:"name,omitempty" jsonschema:"Shown as the workspace's name."`
+	Branch string `json:"branch,omitempty" jsonschema:"Shown as its branch."`
 }
 
 // Kind says how an app runs.
@@ -85,15 +85,13 @@ type App struct {
 	StopTimeout  time.Duration `json:"stopTimeout"`
 }
 
-// Port is a port that an app asks for.
+// Port is a port that an app asks for. Once it is read, its protocol is in lower case.
 type Port struct {
-	Variable string `json:"variable,omitempty"`
-	// DefaultPort is a container's own side of the port, never the host's.
-	DefaultPort int `json:"defaultPort,omitempty"`
-	// Protocol is in lower case.
-	Protocol    string `json:"protocol"`
-	HealthCheck string `json:"healthCheck,omitempty"`
-	Metrics     string `json:"metrics,omitempty"`
+	Variable    string `json:"variable,omitempty" most:"200" pattern:"^([A-Za-z_][A-Za-z0-9_]*)?$" jsonschema:"The variable, and the {{placeholder}}, that holds the port's number."`
+	DefaultPort int    `json:"defaultPort,omitempty" range:"0,65535" jsonschema:"For a container, the port inside it; for a process, the one that it would take by itself. It is never the port on this machine."`
+	Protocol    string `json:"protocol,omitempty" default:"http" pattern:"^[A-Za-z0-9+.-]*$" jsonschema:"What the port speaks, such as http, tcp or udp."`
+	HealthCheck string `json:"healthCheck,omitempty" jsonschema:"A path. The app is ready, and healthy, while it answers with a status below 500."`
+	Metrics     string `json:"metrics,omitempty" jsonschema:"A path that gives metrics, as JSON or as Prometheus text."`
 }
 
 // Volume is a container's mount. With neither Name nor HostPath it is anonymous.
@@ -107,6 +105,6 @@ type Volume struct {
 
 // Window is the size of a desktop app's display.
 type Window struct {
-	Width  int `json:"width"`
-	Height int `json:"height"`
+	Width  int `json:"width,omitempty" default:"1280" range:"320,3840" jsonschema:"In pixels."`
+	Height int `json:"height,omitempty" default:"800" range:"240,2160" jsonschema:"In pixels."`
 }

@@ -17,6 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/berth/berth/apps/manifest"
+	"github.com/berth/berth/home"
 	"github.com/berth/berth/internal/berthtest"
 )
 
@@ -191,6 +192,25 @@ func TestExpandValue(t *testing.T) {
 	} {
 		if got := manifest.ExpandValue(text, map[string]int{"P": 7}); got != want {
 			t.Errorf("%s gives %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestEachWorkspaceNamesItsOwnImage(t *testing.T) {
+	m, report := manifest.Parse(nowhere, `{"name": "shop",
+		"applications": [{"name": "build", "command": "docker build -t web:{{AGENT_UP_WORKSPACE_ID}} .", "once": true}],
+		"services": [{"name": "web", "image": "web:{{AGENT_UP_WORKSPACE_ID}}"}]}`)
+	if want := "web:" + home.Hash(nowhere); m == nil || report.Warnings != nil || m.Apps[0].Command[3] != want || m.Apps[1].Image != want {
+		t.Fatalf("got %+v, %v", m, report)
+	}
+}
+
+func TestAMissingPathIsAWarningUnlessATaskMayMakeIt(t *testing.T) {
+	for once, want := range map[bool]int{false: 1, true: 0} {
+		_, report := manifest.Parse(nowhere, fmt.Sprintf(`{"name": "shop", "applications": [{"name": "first", "command": "run", "once": %t},
+			{"name": "web", "command": "run", "environmentFiles": ".env", "dependsOn": "first"}]}`, once))
+		if len(report.Warnings) != want {
+			t.Errorf("with once %t the warnings are %v", once, report.Warnings)
 		}
 	}
 }

@@ -1,11 +1,14 @@
 package manifest
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tailscale/hujson"
 
@@ -18,10 +21,11 @@ type checker struct {
 	root        string
 	lineEnds    []int
 	suggestions int
+	keys        map[reflect.Type][]declaration
 }
 
 func newChecker(root, text string) *checker {
-	c := &checker{root: root}
+	c := &checker{root: root, keys: map[reflect.Type][]declaration{}}
 	for i := range len(text) {
 		if text[i] == '\n' {
 			c.lineEnds = append(c.lineEnds, i)
@@ -34,6 +38,7 @@ func newChecker(root, text string) *checker {
 // and yields the zero value, so that one pass finds every fault.
 type node struct {
 	*checker
+	declaration
 	key    string
 	offset int
 	// value is nil where the file has nothing.
@@ -95,7 +100,22 @@ func (n node) text() string {
 	if strings.Contains(text, "\x00") {
 		n.fault("", "cannot hold a NUL character")
 	}
+	if limit := n.limit(); limit > 0 && utf8.RuneCountInString(text) > limit {
+		n.fault("", "is over %d characters", limit)
+		return ""
+	}
 	return text
+}
+
+// word is text in lower case, which must be one of the key's choices if it has any.
+func (n node) word() string {
+	word, choices := strings.ToLower(cmp.Or(n.text(), n.fallback())), n.choices()
+	if len(choices) > 0 && !slices.Contains(choices, word) {
+		last := len(choices) - 1
+		others := `"` + strings.Join(choices[:last], `", "`) + `" or `
+		n.fault("", "must be %s%q", strings.TrimPrefix(others, `"" or `), choices[last])
+	}
+	return word
 }
 
 // scalar takes a number or a boolean as the text that the file has for it.
@@ -110,27 +130,28 @@ func (n node) scalar() string {
 	return string(n.literal())
 }
 
-func (n node) boolean(absent bool) bool {
+func (n node) boolean() bool {
 	if !n.is("tf", "true or false") {
-		return absent
+		return n.fallback() == "true"
 	}
 	return n.kind() == 't'
 }
 
-func (n node) number(absent, least, most float64) float64 {
+func (n node) number() float64 {
+	absent := tagNumber(n.fallback())
 	if !n.is("0", "a number, with no quotes") {
 		return absent
 	}
 	number, _ := strconv.ParseFloat(string(n.literal()), 64) // One that overflows is infinite.
-	if number < least || number > most {
+	if least, most, _ := n.bounds(); number < least || number > most {
 		n.fault("", "must be from %v to %v", least, most)
 		return absent
 	}
 	return number
 }
 
-func (n node) integer(absent, least, most int) int {
-	number := n.number(float64(absent), float64(least), float64(most))
+func (n node) integer() int {
+	number := n.number()
 	if number != math.Trunc(number) {
 		n.fault("", "must be a whole number")
 	}
@@ -142,7 +163,7 @@ func (n node) items() (items []node) {
 		return nil
 	}
 	for i, element := range n.value.(*hujson.Array).Elements {
-		item := node{n.checker, fmt.Sprintf("%s[%d]", n.key, i), element.StartOffset, element.Value}
+		item := node{n.checker, declaration{typ: n.typ}, fmt.Sprintf("%s[%d]", n.key, i), element.StartOffset, element.Value}
 		if !item.given() {
 			item.fault("", "cannot be null")
 			continue
@@ -152,74 +173,20 @@ func (n node) items() (items []node) {
 	return items
 }
 
+// atMost cuts a list at the key's limit.
+func (n node) atMost(items []node, noun string) []node {
+	if limit := n.limit(); len(items) > limit {
+		items[limit].fault("", "is past the limit of %d %s", limit, noun)
+		return items[:limit]
+	}
+	return items
+}
+
 // oneOrMany lets a lone string stand for an array of it.
 func (n node) oneOrMany() []node {
 	if n.kind() == '"' {
+		n.tag = "" // What it says is of the list.
 		return []node{n}
 	}
 	return n.items()
-}
-
-// object is a node with members. It remembers the keys that were asked for, and
-// so knows which of its own are unknown.
-type object struct {
-	node
-	members []member
-	known   []string
-}
-
-type member struct {
-	name string
-	node
-}
-
-func (n node) object() (*object, bool) {
-	if n.key == "" && !n.given() {
-		n.fault("", "must be an object")
-	}
-	if !n.is("{", "an object") {
-		return nil, false
-	}
-	o := &object{node: n}
-	for _, m := range n.value.(*hujson.Object).Members {
-		name := m.Name.Value.(hujson.Literal).String()
-		o.members = append(o.members, member{name, node{n.checker, o.keyOf(name), m.Name.StartOffset, m.Value.Value}})
-	}
-	return o, true
-}
-
-func (o *object) keyOf(name string) string {
-	return strings.TrimPrefix(o.key+"."+command.Clip(name, maxNameLength), ".")
-}
-
-// get finds a member in any letter case.
-func (o *object) get(name string) node {
-	o.known = append(o.known, name)
-	found := node{checker: o.checker, key: o.keyOf(name), offset: o.offset}
-	for _, m := range o.members {
-		if !strings.EqualFold(m.name, name) {
-			continue
-		}
-		if found.value != nil {
-			found.warn("remove one of the two", "is given again below, and only the last one counts")
-		}
-		found = m.node
-	}
-	return found
-}
-
-func (o *object) required(name string) node {
-	found := o.get(name)
-	if !found.given() {
-		found.fault("", "is required")
-	}
-	return found
-}
-
-func (o *object) warnOfUnknown() {
-	for _, m := range o.members {
-		if len(o.Warnings) < MaxProblems && !slices.ContainsFunc(o.known, func(name string) bool { return strings.EqualFold(name, m.name) }) {
-			m.warn(o.suggest(m.name, o.known), "is not a known key here, and is ignored")
-		}
-	}
 }

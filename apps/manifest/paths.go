@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"slices"
 )
 
 // ErrOutside reports a path that leaves the workspace.
@@ -21,9 +22,8 @@ func Inside(root, relative string) (string, error) {
 	return path, nil
 }
 
-// localPath checks a path of the manifest. One that is missing is only a
-// warning, since a task may make it before the app that needs it starts.
-func localPath(n node, path string) string {
+// localPath checks a path of the manifest.
+func (e *entry) localPath(n node, path string) string {
 	if !filepath.IsLocal(path) {
 		n.fault("give it relative to the folder of "+FileName, "must be a path inside the workspace")
 		return "."
@@ -32,7 +32,19 @@ func localPath(n node, path string) string {
 	case errors.Is(err, ErrOutside):
 		n.fault("copy what it links to into the workspace", "%q is a link that leads out of the workspace", path)
 	case errors.Is(err, fs.ErrNotExist):
-		n.warn("the entry cannot start until it does", "%.200q does not exist", path)
+		e.missing = append(e.missing, n)
 	}
 	return filepath.Clean(path)
+}
+
+// warnOfMissingPaths spares an entry that waits for a task, which may make them.
+func warnOfMissingPaths(entries []*entry) {
+	for _, e := range entries {
+		if len(e.missing) == 0 || slices.ContainsFunc(entries, func(task *entry) bool { return task.Once && slices.Contains(e.DependsOn, task.Name) }) {
+			continue
+		}
+		for _, n := range e.missing {
+			n.warn("the entry cannot start until it does", "%.200q does not exist", n.literal().String())
+		}
+	}
 }

@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"cmp"
 	"net/url"
 	"slices"
 	"strconv"
@@ -9,11 +8,7 @@ import (
 )
 
 func readPorts(n node) (ports []Port) {
-	for _, item := range n.items() {
-		if len(ports) == maxPorts {
-			item.fault("", "is past the limit of %d ports", maxPorts)
-			break
-		}
+	for _, item := range n.atMost(n.items(), "ports") {
 		fields, ok := item.object()
 		if !ok {
 			continue
@@ -21,8 +16,8 @@ func readPorts(n node) (ports []Port) {
 		variable, protocol := fields.get("variable"), fields.get("protocol")
 		port := Port{
 			Variable:    variable.text(),
-			DefaultPort: fields.get("defaultPort").integer(0, 0, 65_535),
-			Protocol:    strings.ToLower(cmp.Or(protocol.text(), "http")),
+			DefaultPort: fields.get("defaultPort").integer(),
+			Protocol:    protocol.word(),
 			HealthCheck: readURLPath(fields.get("healthCheck")),
 			Metrics:     readURLPath(fields.get("metrics")),
 		}
@@ -32,8 +27,6 @@ func readPorts(n node) (ports []Port) {
 		}
 		switch {
 		case port.Variable == "":
-		case len(port.Variable) > maxNameLength:
-			variable.fault("", "is over %d characters", maxNameLength)
 		case !IsVariable(port.Variable):
 			variable.fault("use letters, digits and _, and do not start with a digit", "is not the name of a variable")
 		case slices.ContainsFunc(ports, func(other Port) bool { return other.Variable == port.Variable }):
