@@ -51,7 +51,7 @@ func TestExplorerReachesOnlyTheAppsOwnServer(t *testing.T) {
 	wantAll(t, d.Fails(command.PreconditionFailed, "database", "list", "db").Message, "stopped")
 	d.Fails(command.InvalidArguments, "database", "query", "db", " ")
 
-	stranger, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: portsOf(d.Up())[0]})
+	stranger, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: portOf(d.Up().Applications[0])})
 	berthtest.Must(t, err)
 	defer stranger.Close()
 	wantAll(t, d.Fails(command.Unavailable, "database", "list", "db").Message, "does not hold its port")
