@@ -80,16 +80,6 @@ func Lacks(t testing.TB, what string) {
 	t.Skipf("this test needs %s; scripts/test provides it", what)
 }
 
-// PostgresBin is Need for Debian's PostgreSQL server, and returns the folder of its programs.
-func PostgresBin(t testing.TB) string {
-	t.Helper()
-	servers, _ := filepath.Glob("/usr/lib/postgresql/*/bin/postgres") // The pattern is valid.
-	if len(servers) == 0 {
-		Lacks(t, "Debian's postgresql")
-	}
-	return filepath.Dir(servers[0])
-}
-
 // Eventually waits for a condition, and fails the test if it does not come.
 func Eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()

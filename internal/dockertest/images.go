@@ -40,7 +40,11 @@ func (e *Engine) Busybox(t *testing.T, name string, changes ...string) {
 // POSTGRES_USER and POSTGRES_PASSWORD.
 func (e *Engine) Postgres(t *testing.T, name string) {
 	t.Helper()
-	bin := berthtest.PostgresBin(t)
+	servers, _ := filepath.Glob("/usr/lib/postgresql/*/bin/postgres") // The pattern is valid.
+	if len(servers) == 0 {
+		berthtest.Lacks(t, "Debian's postgresql")
+	}
+	bin := filepath.Dir(servers[0])
 	home := filepath.Dir(bin)
 
 	root := busybox(t)
