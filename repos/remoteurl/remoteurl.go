@@ -92,6 +92,8 @@ func parseSCP(text string) (URL, error) {
 		return URL{}, refuse("holds a password or a malformed user name")
 	case opensBracket != closesBracket:
 		return URL{}, refuse("has no valid host")
+	case len(path) > 1 && path[1] == '~' && path[0] != '/': // Git drops the first character, taking it for a slash.
+		return URL{}, refuse("has no valid path")
 	}
 	return URL{Text: text, Scheme: "ssh"}.at(host, path)
 }
