@@ -121,8 +121,7 @@ func (s *Shell) choices(ctx context.Context, l line, p command.Param) (choices [
 	for _, value := range p.Choices {
 		choices = append(choices, command.Choice{Value: value})
 	}
-	lists := append(s.ownLists(), s.Lists...)
-	named := slices.IndexFunc(lists, func(list command.List) bool { return list.Name == p.List })
+	named := slices.IndexFunc(s.Lists, func(list command.List) bool { return list.Name == p.List })
 	if named < 0 {
 		return choices
 	}
@@ -140,7 +139,7 @@ func (s *Shell) choices(ctx context.Context, l line, p command.Param) (choices [
 	}
 	args, _ := command.Encode(given) // Strings always encode.
 	if caller, err := s.operator(l); err == nil {
-		choices, _ = lists[named].Choices(ctx, &command.Call{Caller: caller, Command: &command.Spec{Risk: command.Read}}, args)
+		choices, _ = s.Lists[named].Choices(ctx, &command.Call{Caller: caller, Command: &command.Spec{Risk: command.Read}}, args)
 	}
 	return choices
 }

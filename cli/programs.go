@@ -59,15 +59,16 @@ func (s *Shell) programs() []entry {
 	}
 }
 
-// ownLists are the lists that the programs' arguments name.
-func (s *Shell) ownLists() []command.List {
-	forAgents := func(context.Context, *command.Call, struct{}) ([]*command.Command, error) {
-		return s.Registry.ForAgents(), nil
-	}
+// ProgramLists are the lists that the programs' arguments name.
+func (s *Shell) ProgramLists() []command.List {
 	return []command.List{
 		command.FixedList("toolsets", command.Toolsets),
-		command.NewList("wire names", forAgents, func(c *command.Command) command.Choice { return command.Choice{Value: c.Name, Note: c.Summary} }),
+		command.NewList("wire names", s.forAgents, func(c *command.Command) command.Choice { return command.Choice{Value: c.Name, Note: c.Summary} }),
 	}
+}
+
+func (s *Shell) forAgents(context.Context, *command.Call, struct{}) ([]*command.Command, error) {
+	return s.Registry.ForAgents(), nil
 }
 
 func (s *Shell) serve(ctx context.Context, r request, options serve.Options) error {
