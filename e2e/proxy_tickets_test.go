@@ -3,7 +3,10 @@ package e2e_test
 import (
 	"fmt"
 	"net/url"
+	"os"
+	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -74,6 +77,31 @@ func TestOpenStartsTheServerAndTheBrowser(t *testing.T) {
 	wantAll(t, d.Fails(command.CommandFailed, "open").Hint, "--print")
 	d.OK("profile", "set", "serverEnabled", "false")
 	d.Fails(command.PreconditionFailed, "open", "--print")
+}
+
+func TestALinkInABrowsersArgumentsIsOfNoUseToAnotherUser(t *testing.T) {
+	t.Parallel()
+	if os.Geteuid() != 0 {
+		berthtest.Lacks(t, "root")
+	}
+	d := berthtest.New(t).Workspace(stackOf(served("web")))
+	d.Up()
+	d.Env = append(d.Env, "BROWSER=true")
+	statusFor := func(uid uint32, link proxy.Opened, more ...string) string {
+		curl := exec.Command("curl", append(more, "--disable", "--noproxy", "*", "--silent", "--output", "/dev/null", "--write-out", "%{http_code}",
+			"--header", ticket.Header+": "+link.Ticket, link.LocalURL)...)
+		curl.Dir, curl.SysProcAttr = "/", &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uid, Gid: uid}}
+		status, err := curl.Output()
+		berthtest.Must(t, err)
+		return string(status)
+	}
+	const nobody = 65534
+	opened := berthtest.JSON[proxy.Opened](d, "open")
+	wantEqual(t, "another user", statusFor(nobody, opened, "--ipv4"), "401")
+	wantEqual(t, "another user, over IPv6", statusFor(nobody, opened, "--ipv6"), "401")
+	wantEqual(t, "another user, bound to the device", statusFor(nobody, opened, "--ipv4", "--interface", "lo"), "401")
+	wantEqual(t, "the owner", statusFor(0, opened), "302")
+	wantEqual(t, "another user with a printed link", statusFor(nobody, berthtest.JSON[proxy.Opened](d, "open", "--print")), "302")
 }
 
 func TestNamesThatSimplifyAlikeKeepDistinctOrigins(t *testing.T) {

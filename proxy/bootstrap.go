@@ -20,25 +20,25 @@ func (h *Handler) bootstrap(w http.ResponseWriter, r *http.Request, site string,
 		return true
 	}
 	entry, err := findEntrance(r.Context(), h.store, workspaceID, port)
-	secret := r.Header.Get(ticket.Header)
+	ticketed := r.Header.Get(ticket.Header) != ""
 	foreign := site != "" && site != entry.target.Site
 	switch {
 	case err != nil && !errors.Is(err, db.ErrNotFound):
 		failure(err).Write(w)
-	case foreign && secret == "":
+	case foreign && !ticketed:
 		return false // The app's own route, which only looks like ours.
 	case foreign:
-		h.redeem(w, r, secret, ticket.Target{})
-	case secret != "":
-		h.redeem(w, r, secret, entry.target)
+		h.redeem(w, r, ticket.Target{})
+	case ticketed:
+		h.redeem(w, r, entry.target)
 	default:
 		greet(w, r, session != nil && session.Target == entry.target)
 	}
 	return true
 }
 
-func (h *Handler) redeem(w http.ResponseWriter, r *http.Request, secret string, expected ticket.Target) {
-	session, err := h.sessions.Redeem(r.Context(), secret, expected)
+func (h *Handler) redeem(w http.ResponseWriter, r *http.Request, expected ticket.Target) {
+	session, err := h.sessions.Redeem(r, expected)
 	switch {
 	case errors.Is(err, ticket.ErrInvalid):
 		spentTicket().Write(w)

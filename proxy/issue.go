@@ -67,7 +67,7 @@ func (s *Service) issueCommand() *command.Command {
 		if err != nil {
 			return Issued{}, err
 		}
-		return s.issue(ctx, call, to)
+		return s.issue(ctx, call, to, ticket.Bearer)
 	}, showLink)
 }
 
@@ -128,7 +128,7 @@ func (c portChoice) among(w apps.Workspace) (supervisor.Application, int, error)
 	return supervisor.Application{}, 0, none.WithHint("berth status shows the ports")
 }
 
-func (s *Service) issue(ctx context.Context, call *command.Call, to destination) (Issued, error) {
+func (s *Service) issue(ctx context.Context, call *command.Call, to destination, holder ticket.Holder) (Issued, error) {
 	entry, err := s.name(ctx, to)
 	if err != nil {
 		return Issued{}, err
@@ -141,7 +141,7 @@ func (s *Service) issue(ctx context.Context, call *command.Call, to destination)
 	if err != nil {
 		return Issued{}, err
 	}
-	issued, err := ticket.Issue(ctx, s.store, entry.target, call)
+	issued, err := ticket.Issue(ctx, s.store, entry.target, holder, call)
 	if err != nil {
 		return Issued{}, err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/berth/berth/command"
 	"github.com/berth/berth/proxy/browser"
+	"github.com/berth/berth/proxy/ticket"
 )
 
 type openInput struct {
@@ -37,7 +38,7 @@ func (s *Service) open(ctx context.Context, call *command.Call, in openInput) (O
 	if err := s.startServer(ctx, call.Caller); err != nil {
 		return Opened{}, err
 	}
-	issued, err := s.issue(ctx, call, to)
+	issued, err := s.issue(ctx, call, to, ticket.HolderFor(in.Print))
 	if err != nil || in.Print {
 		return Opened{Issued: issued}, err
 	}

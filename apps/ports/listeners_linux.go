@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// socket is a listening socket as the kernel lists it.
+// socket is a TCP socket as the kernel lists it.
 type socket struct {
 	address netip.AddrPort
 	inode   uint64

@@ -15,19 +15,24 @@ import (
 
 const stateListen = 10
 
-// diagnosedSockets asks sock_diag(7) for the listening sockets.
-func diagnosedSockets() (sockets []socket, err error) {
+// diagnosedSockets lists the listening sockets.
+func diagnosedSockets() ([]socket, error) {
+	return diagnose(diagRequest(unix.AF_INET, unix.NLM_F_DUMP, 1<<stateListen), diagRequest(unix.AF_INET6, unix.NLM_F_DUMP, 1<<stateListen))
+}
+
+// diagnose puts requests to sock_diag(7).
+func diagnose(requests ...[]byte) (sockets []socket, err error) {
 	fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_RAW|unix.SOCK_CLOEXEC, unix.NETLINK_SOCK_DIAG)
 	if err != nil {
 		return nil, err
 	}
 	defer unix.Close(fd)
 	buffer := make([]byte, 8192)
-	for _, family := range []byte{unix.AF_INET, unix.AF_INET6} {
-		if _, err := unix.Write(fd, diagRequest(family)); err != nil {
+	for _, request := range requests {
+		if _, err := unix.Write(fd, request); err != nil {
 			return nil, err
 		}
-		if sockets, err = readDump(fd, buffer, sockets); err != nil {
+		if sockets, err = readSockets(fd, buffer, sockets); err != nil {
 			return nil, err
 		}
 	}
@@ -35,18 +40,18 @@ func diagnosedSockets() (sockets []socket, err error) {
 }
 
 // diagRequest is a nlmsghdr and an inet_diag_req_v2.
-func diagRequest(family byte) []byte {
+func diagRequest(family byte, flags uint16, states uint32) []byte {
 	request := make([]byte, unix.SizeofNlMsghdr+56)
 	binary.NativeEndian.PutUint32(request, uint32(len(request)))
 	binary.NativeEndian.PutUint16(request[4:], unix.SOCK_DIAG_BY_FAMILY)
-	binary.NativeEndian.PutUint16(request[6:], unix.NLM_F_REQUEST|unix.NLM_F_DUMP)
+	binary.NativeEndian.PutUint16(request[6:], unix.NLM_F_REQUEST|flags)
 	body := request[unix.SizeofNlMsghdr:]
 	body[0], body[1] = family, unix.IPPROTO_TCP
-	binary.NativeEndian.PutUint32(body[4:], 1<<stateListen)
+	binary.NativeEndian.PutUint32(body[4:], states)
 	return request
 }
 
-func readDump(fd int, buffer []byte, sockets []socket) ([]socket, error) {
+func readSockets(fd int, buffer []byte, sockets []socket) ([]socket, error) {
 	for {
 		n, err := unix.Read(fd, buffer)
 		if err != nil {

@@ -1,8 +1,11 @@
 package ticket
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"net/http"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -46,9 +49,15 @@ type Session struct {
 // NewSessions returns no sessions. Reload reads them.
 func NewSessions(store *db.DB) *Sessions { return &Sessions{store: store} }
 
-// Redeem uses a ticket up, and returns the secret of its session. A ticket for
-// a target other than the one expected stays unused.
-func (s *Sessions) Redeem(ctx context.Context, ticket string, expected Target) (secret string, _ error) {
+// Redeem uses a request's ticket up, and returns the secret of its session. A
+// ticket stays unused if it is for another target, or another holder.
+func (s *Sessions) Redeem(r *http.Request, expected Target) (secret string, _ error) {
+	ctx, ticket := r.Context(), r.Header.Get(Header)
+	if strings.HasPrefix(ticket, personalMark) {
+		if stranger, err := fromStranger(r); stranger || err != nil {
+			return "", cmp.Or(err, ErrInvalid)
+		}
+	}
 	hash := hashOf(ticket)
 	row, err := s.store.UnusedTicket(ctx, hash[:])
 	if err != nil {

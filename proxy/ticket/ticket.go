@@ -37,9 +37,12 @@ type Issued struct {
 }
 
 // Issue makes a ticket. It needs no server.
-func Issue(ctx context.Context, store *db.DB, target Target, call *command.Call) (Issued, error) {
+func Issue(ctx context.Context, store *db.DB, target Target, holder Holder, call *command.Call) (Issued, error) {
 	now := time.Now().UTC().Truncate(time.Millisecond)
 	issued := Issued{ID: strings.ToLower(rand.Text()[:idLength]), Secret: newSecret(), ExpiresAt: now.Add(Life)}
+	if holder == Personal {
+		issued.Secret = personalMark + issued.Secret
+	}
 	hash := hashOf(issued.Secret)
 	return issued, store.AddTicket(ctx, db.Ticket{
 		ID: issued.ID, Hash: hash[:], TicketTarget: target, Issuer: call.Role(),

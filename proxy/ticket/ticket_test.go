@@ -3,6 +3,7 @@ package ticket_test
 import (
 	"context"
 	"errors"
+	"net/http"
 	"path/filepath"
 	"testing"
 	"testing/synctest"
@@ -28,22 +29,26 @@ func withClock(t *testing.T, test func(*testing.T, *db.DB, *ticket.Sessions)) {
 }
 
 func issue(t *testing.T, store *db.DB) ticket.Issued {
-	issued, err := ticket.Issue(t.Context(), store, target(), &command.Call{})
+	issued, err := ticket.Issue(t.Context(), store, target(), ticket.Bearer, &command.Call{})
 	berthtest.Must(t, err)
 	return issued
+}
+
+func presenting(issued ticket.Issued) *http.Request {
+	return &http.Request{Header: http.Header{ticket.Header: {issued.Secret}}}
 }
 
 func TestATicketLastsThirtySecondsAndIsThenCleanedUp(t *testing.T) {
 	withClock(t, func(t *testing.T, store *db.DB, sessions *ticket.Sessions) {
 		timely, late := issue(t, store), issue(t, store)
 		time.Sleep(30*time.Second - time.Millisecond)
-		if _, err := sessions.Redeem(t.Context(), timely.Secret, ticket.Target{Kind: "other"}); !errors.Is(err, ticket.ErrOtherTarget) {
+		if _, err := sessions.Redeem(presenting(timely), ticket.Target{Kind: "other"}); !errors.Is(err, ticket.ErrOtherTarget) {
 			t.Errorf("for another kind: %v", err)
 		}
-		_, err := sessions.Redeem(t.Context(), timely.Secret, target())
+		_, err := sessions.Redeem(presenting(timely), target())
 		berthtest.Must(t, err)
 		time.Sleep(time.Millisecond)
-		if _, err := sessions.Redeem(t.Context(), late.Secret, target()); !errors.Is(err, ticket.ErrInvalid) {
+		if _, err := sessions.Redeem(presenting(late), target()); !errors.Is(err, ticket.ErrInvalid) {
 			t.Errorf("too late: %v", err)
 		}
 		issue(t, store)
@@ -56,7 +61,7 @@ func TestATicketLastsThirtySecondsAndIsThenCleanedUp(t *testing.T) {
 func TestASessionAndItsStreamsEndAfterTwelveHours(t *testing.T) {
 	withClock(t, func(t *testing.T, store *db.DB, sessions *ticket.Sessions) {
 		began := time.Now()
-		secret, err := sessions.Redeem(t.Context(), issue(t, store).Secret, target())
+		secret, err := sessions.Redeem(presenting(issue(t, store)), target())
 		berthtest.Must(t, err)
 		sessions.Find(secret).Serve(func(ctx context.Context) { <-ctx.Done() })
 		berthtest.Must(t, sessions.Reload(t.Context()))
@@ -68,7 +73,7 @@ func TestASessionAndItsStreamsEndAfterTwelveHours(t *testing.T) {
 
 func TestReloadWaitsForRevokedRequestsButNotForEver(t *testing.T) {
 	withClock(t, func(t *testing.T, store *db.DB, sessions *ticket.Sessions) {
-		secret, err := sessions.Redeem(t.Context(), issue(t, store).Secret, target())
+		secret, err := sessions.Redeem(presenting(issue(t, store)), target())
 		berthtest.Must(t, err)
 		session, over := sessions.Find(secret), false
 		go session.Serve(func(ctx context.Context) {

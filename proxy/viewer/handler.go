@@ -92,7 +92,7 @@ func named(r *http.Request) ticket.Target {
 
 // redeem answers a ticket with its session's secret.
 func (h *Handler) redeem(w http.ResponseWriter, r *http.Request) {
-	secret, err := h.sessions.Redeem(r.Context(), r.Header.Get(ticket.Header), named(r))
+	secret, err := h.sessions.Redeem(r, named(r))
 	switch {
 	case errors.Is(err, ticket.ErrInvalid):
 		http.Error(w, err.Error(), http.StatusUnauthorized)

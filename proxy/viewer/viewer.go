@@ -65,7 +65,7 @@ func (s *Service) ticketCommand() *command.Command {
 			return Link{}, command.Errorf(command.Unavailable, "%s is starting", screen.Application).
 				WithHint("berth apps wait, or wait_for_workspace, returns when it is ready")
 		}
-		return s.issue(ctx, call, screen)
+		return s.issue(ctx, call, screen, ticket.Bearer)
 	}, showLink)
 }
 
@@ -108,7 +108,7 @@ func (s *Service) view(ctx context.Context, call *command.Call, in viewInput) (O
 	if err := s.startServer(ctx, call.Caller); err != nil {
 		return Opened{}, err
 	}
-	link, err := s.issue(ctx, call, screen)
+	link, err := s.issue(ctx, call, screen, ticket.HolderFor(in.Print))
 	if err != nil || in.Print {
 		return Opened{Link: link}, err
 	}
@@ -124,7 +124,7 @@ func (s *Service) openScreen(ctx context.Context, call *command.Call, target des
 	return screen, err
 }
 
-func (s *Service) issue(ctx context.Context, call *command.Call, screen desktop.Screen) (Link, error) {
+func (s *Service) issue(ctx context.Context, call *command.Call, screen desktop.Screen, holder ticket.Holder) (Link, error) {
 	port, err := ports.Server(ctx, s.store)
 	if err != nil {
 		return Link{}, err
@@ -141,7 +141,7 @@ func (s *Service) issue(ctx context.Context, call *command.Call, screen desktop.
 		return Link{}, command.Errorf(command.PreconditionFailed, "the viewer has no address of its own for other machines").
 			WithHint("start the server with --apps-domain, or forward its port with ssh -L")
 	}
-	issued, err := ticket.Issue(ctx, s.store, displayOf(screen.WorkspaceID, screen.Application), call)
+	issued, err := ticket.Issue(ctx, s.store, displayOf(screen.WorkspaceID, screen.Application), holder, call)
 	if err != nil {
 		return Link{}, err
 	}

@@ -81,7 +81,7 @@ func (h *Handler) fromPage(serve func(http.ResponseWriter, *http.Request) error)
 }
 
 func (h *Handler) redeem(w http.ResponseWriter, r *http.Request) error {
-	secret, err := h.sessions.Redeem(r.Context(), r.Header.Get(ticket.Header), ticket.Target{Kind: ticketKind})
+	secret, err := h.sessions.Redeem(r, ticket.Target{Kind: ticketKind})
 	if errors.Is(err, ticket.ErrInvalid) || errors.Is(err, ticket.ErrOtherTarget) {
 		return forbidden(err.Error())
 	}

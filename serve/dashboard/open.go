@@ -50,7 +50,7 @@ func Command(store *db.DB, startServer func(context.Context, command.Caller) err
 		if err := startServer(ctx, call.Caller); err != nil {
 			return Opened{}, err
 		}
-		opened, err := issue(ctx, store, call)
+		opened, err := issue(ctx, store, ticket.HolderFor(in.Print), call)
 		if err != nil || in.Print {
 			return opened, err
 		}
@@ -59,12 +59,12 @@ func Command(store *db.DB, startServer func(context.Context, command.Caller) err
 	}, showOpened)
 }
 
-func issue(ctx context.Context, store *db.DB, call *command.Call) (Opened, error) {
+func issue(ctx context.Context, store *db.DB, holder ticket.Holder, call *command.Call) (Opened, error) {
 	port, err := ports.Server(ctx, store)
 	if err != nil {
 		return Opened{}, err
 	}
-	issued, err := ticket.Issue(ctx, store, ticket.Target{Kind: ticketKind}, call)
+	issued, err := ticket.Issue(ctx, store, ticket.Target{Kind: ticketKind}, holder, call)
 	if err != nil {
 		return Opened{}, err
 	}
