@@ -56,7 +56,7 @@ func showWorkspaces(v *command.View, all []Workspace) {
 
 func showWarnings(v *command.View, warnings []Warning) {
 	for _, warning := range warnings {
-		v.Aside(command.Caution.Of("warning: "), command.Plain.Of(warning.String()))
+		v.Warn(warning.String())
 	}
 }
 

@@ -62,6 +62,9 @@ func (v *View) Aside(texts ...Text) {
 	v.Blocks = append(v.Blocks, Block{Rows: [][]Text{texts}, Aside: true})
 }
 
+// Warn adds a remark about something amiss.
+func (v *View) Warn(text string) { v.Aside(Caution.Of("warning: "), Plain.Of(text)) }
+
 // Picture adds lines of block characters.
 func (v *View) Picture(lines string) {
 	for line := range strings.SplitSeq(lines, "\n") {

@@ -81,7 +81,7 @@ func (s *Service) createBranchCommand() *command.Command {
 	}, inWorktree(s, (*worktree).createBranch), func(v *command.View, created Created) {
 		v.Say("Created %s, and checked it out.", created.Name)
 		if created.Warning != "" {
-			v.Aside(command.Caution.Of("warning: "), command.Plain.Of(created.Warning))
+			v.Warn(created.Warning)
 		}
 	})
 }

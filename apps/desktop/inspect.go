@@ -153,6 +153,6 @@ func showInspection(v *command.View, seen Inspection) {
 		v.Row(command.Strong.Of(e.Ref), brief(e.Role), brief(e.Name), brief(e.Value), brief(strings.Join(e.States, ",")), e.text())
 	}
 	if seen.Truncated {
-		v.Aside(command.Caution.Of("warning: "), command.Plain.Of("the list is not complete"))
+		v.Warn("the list is not complete")
 	}
 }

@@ -119,6 +119,6 @@ func showShot(v *command.View, shot Shot) {
 		v.Say("%s  generation %d  %d×%d  scale %.4g", shot.Application, shot.Generation, shot.Width, shot.Height, shot.Scale)
 	}
 	if shot.Note != "" {
-		v.Aside(command.Caution.Of("warning: "), command.Plain.Of(shot.Note))
+		v.Warn(shot.Note)
 	}
 }

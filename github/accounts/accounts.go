@@ -129,7 +129,7 @@ func (s *Service) removeCommand() *command.Command {
 	}, func(v *command.View, removed Removed) {
 		v.Say("Removed %s.", removed.Removed)
 		if removed.Warning != "" {
-			v.Aside(command.Caution.Of("warning: "), command.Plain.Of(removed.Warning))
+			v.Warn(removed.Warning)
 		}
 	})
 }
