@@ -4,6 +4,13 @@
 tools=$PWD/.tools
 PATH=$PATH:/usr/sbin:/sbin
 
+# as_released makes Go build as .goreleaser.yaml does. The tests then drive the code
+# that is shipped, and the one that packages it finds all but the link step cached.
+as_released() {
+  export CGO_ENABLED=${BERTH_TEST_RACE:-0} GOFLAGS
+  GOFLAGS="$(go env GOFLAGS) -trimpath"
+}
+
 # debian PACKAGE...
 debian() {
   local missing=() package as_root=()
