@@ -109,5 +109,5 @@ func hasManifest(dir string) bool {
 
 func noManifest(dir string) *command.Error {
 	return command.Errorf(command.NotFound, "there is no %s in %s or above it", manifest.FileName, dir).
-		WithHint("write one; berth apps format describes it")
+		WithHint("berth init writes one from a Procfile, a Compose file or package.json; berth apps format describes it")
 }

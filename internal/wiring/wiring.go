@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/berth/berth/apps"
+	"github.com/berth/berth/apps/adopt"
 	"github.com/berth/berth/apps/desktop"
 	"github.com/berth/berth/apps/explorer"
 	"github.com/berth/berth/cli"
@@ -30,6 +31,7 @@ func Wire(shell *cli.Shell, dir home.Dir, store *db.DB) {
 	shell.Store = store
 	shell.Apps = apps.New(dir, store)
 	shell.Server = serve.New(dir, store, shell.Registry, shell.Version)
+	shell.Registry.Add(adopt.Commands()...)
 	shell.Registry.Add(shell.Apps.Commands()...)
 	shell.Registry.Add(dashboard.Command(store, shell.Server.Start))
 	shell.Registry.Add(proxy.New(dir, store, shell.Apps, shell.Server.Start).Commands()...)
@@ -50,6 +52,6 @@ func Wire(shell *cli.Shell, dir home.Dir, store *db.DB) {
 	shell.Registry.Add(settings.Commands()...)
 	shell.Registry.Add(shell.Server.Commands()...)
 	shell.Registry.Add(clients.Command(dir), doctor.Command(dir, shell.Server, shell.Version))
-	shell.Lists = slices.Concat(shell.Apps.Lists(), repositories.Lists(), forge.Lists(), machines.Lists(), settings.Lists())
+	shell.Lists = slices.Concat(shell.ProgramLists(), shell.Apps.Lists(), repositories.Lists(), forge.Lists(), machines.Lists(), settings.Lists())
 	shell.Lists = append(shell.Lists, command.FixedList("clients", clients.Names))
 }

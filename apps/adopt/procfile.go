@@ -1,0 +1,46 @@
+package adopt
+
+import (
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+var procfileLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([\w.-]+)\s*:(.*)$`) })
+
+// readProcfile follows foreman, which gives every process the .env beside the
+// file, and Heroku, where web serves and release runs first.
+func (d *draft) readProcfile(file string) {
+	d.sources = append(d.sources, file)
+	dir := filepath.Dir(file)
+	var release, others []*entry
+	for i, text := range strings.Split(d.read(file), "\n") {
+		if text = strings.TrimSpace(text); text == "" || text[0] == '#' {
+			continue
+		}
+		match := procfileLine().FindStringSubmatch(text)
+		if match == nil || parseLine(match[2]).isEmpty() {
+			d.note(`%s:%d: left out, since it is not "name: command"`, file, i+1)
+			continue
+		}
+		if strings.ContainsAny(text, "“”‘’\u00a0") {
+			d.note("%s:%d: has a curly quote or a no-break space, which a shell takes as plain text", file, i+1)
+		}
+		name := match[1]
+		j := job{name: name, dir: dir, line: parseLine(match[2]), task: name == "release", serves: name == "web"}
+		if j.task {
+			release = append(release, d.addParts(j)...)
+		} else {
+			others = append(others, d.addParts(j)...)
+		}
+	}
+	for _, e := range others {
+		for _, task := range release {
+			e.waitFor(task)
+		}
+	}
+	for _, e := range append(others, release...) {
+		e.EnvironmentFiles = d.present(filepath.Join(dir, ".env"))
+	}
+}
