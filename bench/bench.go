@@ -168,11 +168,11 @@ func awaitPorts(ports ...int) {
 	}
 }
 
-// procField returns the first number after a label in a file under /proc/PID.
-func procField(pid int, file, label string) float64 {
-	_, rest, _ := strings.Cut(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, file)))), "\n"+label+":")
+// procField returns the first number after a label in /proc/PID/status.
+func procField(pid int, label string) float64 {
+	_, rest, _ := strings.Cut(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)))), "\n"+label+":")
 	return must(strconv.ParseFloat(strings.Fields(rest)[0], 64))
 }
 
 // privateMiB is the memory that a process shares with no file and no other process.
-func privateMiB(pid int) float64 { return procField(pid, "status", "RssAnon") / 1024 }
+func privateMiB(pid int) float64 { return procField(pid, "RssAnon") / 1024 }

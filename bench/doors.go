@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -107,7 +108,10 @@ func (b *bench) shell(atTerminal bool, args ...string) reply {
 	err := cmd.Run()
 	r := reply{data: stdout.Bytes(), took: milliseconds(time.Since(began))}
 	if err != nil {
-		r.failure = unanswered("%v: %v: %s", args, err, &stderr)
+		var printed struct{ Error *command.Error }
+		_ = json.Unmarshal(stderr.Bytes(), &printed) // A crash prints no JSON.
+		r.failure = cmp.Or(printed.Error, unanswered("%v: %s", err, &stderr))
+		r.failure.Message = fmt.Sprintf("berth %s: %s", strings.Join(args, " "), r.failure.Message)
 	}
 	return r
 }

@@ -26,7 +26,7 @@ func footprintOf(pids ...int) (sum footprint) {
 	for _, pid := range pids {
 		sum.memory += privateMiB(pid)
 		sum.files += float64(len(must(os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid)))))
-		sum.threads += procField(pid, "status", "Threads")
+		sum.threads += procField(pid, "Threads")
 	}
 	return sum
 }
@@ -86,7 +86,7 @@ func benchSoak(b *bench) {
 func (l *load) supervisors() (pids []int) {
 	for _, stack := range l.stacks {
 		if stack.fate != stopsWhole {
-			pids = append(pids, int(procField(*l.describe(stack.ID).Applications[0].PID, "status", "PPid")))
+			pids = append(pids, int(procField(*l.describe(stack.ID).Applications[0].PID, "PPid")))
 		}
 	}
 	return pids

@@ -37,7 +37,7 @@ func (b *bench) berthIn(dir string) manager {
 		stop:   func() { b.run(b.berth, "-C", dir, "down") },
 		daemon: func() int {
 			app := decode[apps.Workspace](b.run(b.berth, "-C", dir, "status", "--json")).Applications[0]
-			return int(procField(*app.PID, "status", "PPid"))
+			return int(procField(*app.PID, "PPid"))
 		},
 	}
 }

@@ -62,7 +62,7 @@ func (s *state) addFunctions() {
 		args := arguments{"name": s.inventor.name(), "operation": oneOf(s.inventor, operations...).ID, "description": s.sentence()}
 		if r := s.through(shellDoor, s.find("add_function"), args, false); r.failure == nil { // A few operations cannot be functions.
 			count++
-		} else if !strings.Contains(r.failure.Message, string(command.InvalidArguments)) {
+		} else if r.failure.Code != command.InvalidArguments {
 			r.must("add_function")
 		}
 	}

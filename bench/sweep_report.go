@@ -30,7 +30,7 @@ type finding struct {
 func (f finding) median() float64 { return spreadOf(f.turns).median }
 
 // mark is empty if the target is met, "!" if it is missed, and "?" if the miss is
-// within the noise: a sign test at about 95% cannot put the median over the limit.
+// within the noise: by a sign test, too many turns met the target.
 func (f finding) mark() string {
 	n := float64(len(f.turns))
 	lowest := slices.Sorted(slices.Values(f.turns))[max(0, int(n/2-math.Sqrt(n)))]
@@ -99,20 +99,26 @@ type sweepReport struct {
 }
 
 func (r *sweepReport) printLine(name string, groups ...[]string) {
-	line := fmt.Sprintf("%-26s", name)
+	line := fmt.Appendf(nil, "%-26s", name)
 	for _, cells := range groups {
-		line += " |"
-		for i := range allDoors() {
-			line += fmt.Sprintf("%8s", append(cells, make([]string, len(allDoors()))...)[i])
+		columns := make([]string, len(allDoors()))
+		copy(columns, cells)
+		line = append(line, " |"...)
+		for _, cell := range columns {
+			line = fmt.Appendf(line, "%8s", cell)
 		}
 	}
-	fmt.Fprintln(r.out, strings.TrimRight(line, " "))
+	fmt.Fprintln(r.out, strings.TrimRight(string(line), " "))
 }
 
 func (r *sweepReport) printColumns(more ...[]string) {
+	var names []string
+	for _, d := range allDoors() {
+		names = append(names, string(d))
+	}
 	var sizes, doors [][]string
 	for _, size := range r.sizes {
-		sizes, doors = append(sizes, []string{size}), append(doors, strings.Fields(strings.Trim(fmt.Sprint(allDoors()), "[]")))
+		sizes, doors = append(sizes, []string{size}), append(doors, names)
 	}
 	r.printLine("", sizes...)
 	r.printLine("", append(doors, more...)...)
@@ -121,7 +127,11 @@ func (r *sweepReport) printColumns(more ...[]string) {
 func (r *sweepReport) printHeading() {
 	fmt.Fprintf(r.out, "\nEvery command (ms), and large/small at the shell and in the server (≤ %g; what grows ≤ %d)\n", flatLimit, linearLimit)
 	fmt.Fprintln(r.out, "! marks a miss, and ? one that is within the noise.")
-	r.printColumns([]string{"turns", "limit", "×shell ", "×server "})
+	r.printTimingColumns()
+}
+
+func (r *sweepReport) printTimingColumns() {
+	r.printColumns([]string{"turns", "limit", "shell ", "server "})
 }
 
 func (r *sweepReport) add(t *timing) {
@@ -189,7 +199,7 @@ func (r *sweepReport) printSlowest() {
 	}
 	sorted := slices.SortedFunc(slices.Values(r.timings), func(a, b *timing) int { return cmp.Compare(slowest(b), slowest(a)) })
 	fmt.Fprintln(r.out, "\nThe ten slowest (ms)")
-	r.printColumns()
+	r.printTimingColumns()
 	for _, t := range sorted[:min(10, len(sorted))] {
 		r.printTiming(t)
 	}
