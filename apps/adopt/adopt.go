@@ -17,7 +17,7 @@ import (
 
 // Request says what to read, and whether to write.
 type Request struct {
-	From  []string `json:"from,omitempty" flag:"from" jsonschema:"a file to read, in place of those that berth would pick"`
+	From  []string `json:"from,omitempty" flag:"from" complete:"files" jsonschema:"a file to read, in place of those that berth would pick"`
 	Print bool     `json:"print,omitempty" flag:"print" jsonschema:"print the manifest, and write nothing"`
 }
 
