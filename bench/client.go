@@ -54,7 +54,12 @@ type client struct {
 // serve starts the server if need be.
 func (b *bench) serve() *client {
 	b.run(b.berth, "serve", "--detach")
-	return &client{Status: b.serverStatus(), transport: &http.Transport{MaxIdleConnsPerHost: 2 * soakClients, ResponseHeaderTimeout: time.Minute}}
+	return &client{Status: b.serverStatus(), transport: &http.Transport{
+		MaxIdleConnsPerHost:   2 * soakClients,
+		ResponseHeaderTimeout: time.Minute,
+		// The server closes a connection that was never used after ten seconds, which a request could run into.
+		IdleConnTimeout: 5 * time.Second,
+	}}
 }
 
 func (b *bench) serverStatus() serve.Status {
