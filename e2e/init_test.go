@@ -86,6 +86,14 @@ func TestInitOfAProcfileProject(t *testing.T) {
 	}, " /?key=hunter2 "+envSecret)
 }
 
+func TestRailsIsToldTheHostOfTheLink(t *testing.T) {
+	t.Parallel()
+	d := berthtest.New(t).Workspace(stackOf(served("web")))
+	d.Up()
+	domain := strings.TrimSpace(d.OK("apps", "exec", "web", "--", "printenv", "RAILS_DEVELOPMENT_HOSTS"))
+	wantAll(t, d.OK("open", "--print"), "http://web"+domain+":")
+}
+
 func TestInitOfAComposeProject(t *testing.T) {
 	t.Parallel()
 	if !netns.Enter(t) {

@@ -110,6 +110,8 @@ func (s Stack) ownVariables(app *manifest.App, declared variables, ports map[str
 		const allowed = "__VITE_ADDITIONAL_SERVER_ALLOWED_HOSTS"
 		own[allowed] = strings.TrimPrefix(Getenv(s.Inherited, allowed)+","+strings.Join(s.PublicHosts, ","), ",")
 	}
+	// Rails allows one label before localhost, and the proxy's names have two.
+	own["RAILS_DEVELOPMENT_HOSTS"] = strings.TrimPrefix(Getenv(s.Inherited, "RAILS_DEVELOPMENT_HOSTS")+",."+s.Workspace.Name+".localhost", ",")
 	maps.Copy(own, declared)
 	for name, port := range ports {
 		own[name] = strconv.Itoa(port)
