@@ -63,7 +63,8 @@ func (c composeReader) fill(e *entry, s composeService) bool {
 	}
 	restart, _ := c.resolve(e, "restart", string(s.Restart))
 	grace, _ := time.ParseDuration(s.StopGracePeriod) // Without one it is berth's default.
-	e.Restart, e.StopTimeout = restartPolicy(restart), grace.Seconds()
+	e.StopTimeout = grace.Seconds()
+	c.setRestart(e, restart)
 	return true
 }
 

@@ -108,3 +108,15 @@ func (d *draft) noteLeftOut(owner string, keys []string) {
 		d.note("%s: not carried over: %s", owner, strings.Join(keys, ", "))
 	}
 }
+
+// setRestart knows the words of Compose and of process-compose.
+func (d *draft) setRestart(e *entry, word string) {
+	switch {
+	case word == "always" || word == "unless-stopped":
+		e.Restart = manifest.RestartAlways
+	case word == "on_failure" || strings.HasPrefix(word, "on-failure"):
+		e.Restart = manifest.RestartOnFailure
+	case word != "" && word != "no":
+		d.note("%s: is never restarted, since berth has no policy %.50q", e.name, word)
+	}
+}

@@ -32,7 +32,7 @@ func (d *draft) finish(ctx context.Context) (Result, error) {
 	for _, e := range d.entries {
 		e.declareIn(&file)
 		d.noteCredentials(e)
-		result.Entries = append(result.Entries, Entry{e.name, cmp.Or(e.chore, e.image, strings.Join(e.command, " "))})
+		result.Entries = append(result.Entries, Entry{e.name, cmp.Or(e.chore, e.image, quotedAll(e.command))})
 	}
 	var err error
 	if result.Text, err = file.Text(); err != nil {

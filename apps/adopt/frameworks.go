@@ -118,6 +118,13 @@ func (d *draft) readRails(file string) {
 	d.addSite(file, dir, "bin/rails server", "bin/rails db:prepare", "config/database.yml")
 }
 
+// noteOldRails is for the version that checks Host, and does not read RAILS_DEVELOPMENT_HOSTS.
+func (d *draft) noteOldRails(e *entry) {
+	if e.framework.program == "rails" && strings.Contains(d.peek(filepath.Join(e.dir, "Gemfile.lock")), " railties (6.") {
+		d.note(`%s: Rails 6 blocks the address of berth open; add config.hosts << /.+\.localhost/ to config/environments/development.rb`, e.name)
+	}
+}
+
 // addSite adds a server and its migration. That runs by itself only on SQLite,
 // whose file a new worktree lacks; any other database may be one that people share.
 func (d *draft) addSite(file, dir, serve, migrate, settings string) {

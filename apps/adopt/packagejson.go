@@ -130,7 +130,7 @@ func (d *draft) needsPackages(e *entry, dir string) {
 	switch root := d.installRoot(p); {
 	case len(root.Dependencies)+len(root.DevDependencies)+len(root.members) == 0:
 	case d.manager(p) == "npm":
-		// These leave the lock file as it is, and ask the registry nothing when all is there.
+		// These leave the worktree clean and, given a lock file, ask the registry nothing when all is there.
 		e.needs(root.dir, "npm", "install", "--no-save", "--no-audit", "--no-fund")
 	default:
 		e.needs(root.dir, d.manager(p), "install")

@@ -36,6 +36,9 @@ func (d *draft) addProcess(j job) *entry {
 	if last.line.startsCompose() {
 		d.note("%s: runs docker compose, whose ports every worktree would share; take that out of its command", e.name)
 	}
+	if strings.ContainsAny(last.line.before+strings.Join(last.line.args, " "), "“”‘’\u00a0") {
+		d.note("%s: its command has a curly quote or a no-break space, which a shell takes as plain text", e.name)
+	}
 	d.findSetups(e, j)
 	if !j.task {
 		j = d.givePort(e, j, last, forward)
@@ -63,6 +66,7 @@ func (d *draft) givePort(e *entry, j, last job, forward []string) job {
 	if e.framework = frameworkOf(last.line.args); e.framework != nil {
 		e.addPort(cmp.Or(written, last.line.port, j.line.port, e.framework.port))
 		e.Ports[0].Variable = e.framework.variable
+		d.noteOldRails(e)
 		// Django takes one address only; the others obey the last of two flags.
 		if calls && e.framework.isPositional && written != 0 {
 			j, forward = d.inline(e, j, last), nil

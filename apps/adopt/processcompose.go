@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/berth/berth/apps/manifest"
 )
 
 // processFile is a process-compose.yaml, whose decoder takes json tags. Its numbers
@@ -145,7 +143,8 @@ func (d *draft) addFileProcess(project processFile, j job) *entry {
 	if p.Disabled == "true" || p.Foreground == "true" {
 		e.Autostart = new(false)
 	}
-	e.ReadyLog, e.Restart = regexp.QuoteMeta(p.ReadyLine), restartPolicy(p.Availability.Restart)
+	e.ReadyLog = regexp.QuoteMeta(p.ReadyLine)
+	d.setRestart(e, p.Availability.Restart)
 	e.StopTimeout, _ = strconv.ParseFloat(r.resolve(p.Shutdown.Timeout), 64) // Without one it is berth's default.
 	return e
 }
@@ -159,15 +158,4 @@ func templateFiller(scopes ...map[string]string) func(string) string {
 		}
 	}
 	return strings.NewReplacer(pairs...).Replace
-}
-
-// restartPolicy knows the words of Compose and of process-compose.
-func restartPolicy(word string) manifest.RestartPolicy {
-	switch {
-	case word == "always" || word == "unless-stopped":
-		return manifest.RestartAlways
-	case word == "on_failure" || strings.HasPrefix(word, "on-failure"):
-		return manifest.RestartOnFailure
-	}
-	return ""
 }

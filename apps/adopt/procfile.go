@@ -24,9 +24,6 @@ func (d *draft) readProcfile(file string) {
 			d.note(`%s:%d: left out, since it is not "name: command"`, file, i+1)
 			continue
 		}
-		if strings.ContainsAny(text, "“”‘’\u00a0") {
-			d.note("%s:%d: has a curly quote or a no-break space, which a shell takes as plain text", file, i+1)
-		}
 		name := match[1]
 		j := job{name: name, dir: dir, line: parseLine(match[2]), task: name == "release", serves: name == "web"}
 		if j.task {

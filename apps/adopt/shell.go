@@ -126,7 +126,7 @@ func isPattern(part syntax.WordPart) bool {
 	return ok && (strings.ContainsAny(literal.Value, "*?[") || strings.Contains(literal.Value, "{") && strings.Contains(literal.Value, ","))
 }
 
-func (l line) isEmpty() bool { return l.before == "" && len(l.args) == 0 }
+func (l line) isEmpty() bool { return l.before == "" && (len(l.args) == 0 || l.args[0] == "") }
 
 func (l line) needsShell() bool { return l.before != "" || l.after != "" || len(l.computed) > 0 }
 
