@@ -58,8 +58,12 @@ func appEntries() []entry {
 		{name: "get_workspace_diagnostics"},
 		{name: "check_manifest"},
 		{name: "get_agent_up_json_format"},
+		{name: "get_manifest_schema"},
 		{name: "get_workspace_environment", args: arguments{"application": "web"}, want: "PORT"},
 		{name: "list_ports", want: "worker", grows: true},
+		{name: "init_manifest", want: "worker", undo: func(s *state) { check(os.Remove(s.path("agent-up.json"))) }, prepare: first(func(s *state) {
+			s.write("Procfile", "web: node server.js --port $PORT\nworker: node jobs.js\n")
+		})},
 		{name: "exec_in_workspace"},
 		{name: "start_workspace", prepare: first(step("stop_workspace", nil)), want: running},
 		{name: "stop_workspace", undo: step("start_workspace", nil), want: stopped},
