@@ -23,20 +23,20 @@ func completeIn(d *berthtest.Dir, shell, setup string, lines ...string) (complet
 	d.T.Helper()
 	berthtest.Need(d.T, "script", shell)
 	d.Write("show-words", showWords)
-	keys := setup + "\r"
+	keys := []string{setup}
 	for _, line := range lines {
 		if !strings.Contains(line, "\t") {
 			line += "\t"
 		}
 		const startOfLine = "\x01"
-		keys += line + startOfLine + "./show-words \r"
+		keys = append(keys, line+startOfLine+"./show-words ")
 	}
 	start := map[string]string{"bash": "bash --norc", "zsh": "zsh --no-rcs --emacs", "fish": "fish --private"}[shell]
 	cmd := d.Program("script", "--quiet", "--command", "stty cols 200 rows 50; exec "+start, os.DevNull)
 	// fish would start to index the man pages, were there no folder for the outcome.
 	d.Write(".local/share/fish/generated_completions/none", "")
 	cmd.Env = append(cmd.Env, "HOME="+d.Path, "XDG_CONFIG_HOME="+d.Path, "XDG_DATA_HOME="+d.Path+"/.local/share", "TERM=xterm", "LC_ALL=C.UTF-8", "SHELL=/bin/sh")
-	cmd.Stdin = strings.NewReader(keys + "exit 0\r")
+	cmd.Stdin = strings.NewReader(strings.Join(keys, "\r") + "\rexit 0\r")
 	screen = d.Output(cmd)
 	defer os.Remove(filepath.Join(d.Path, "completed"))
 	return strings.Split(strings.TrimSuffix(d.Read("completed"), "\n"), "\n"), screen
