@@ -59,7 +59,7 @@ func benchGitHub(b *bench) {
 
 // withoutCatalog builds berth with an empty file in the catalog's place.
 func (b *bench) withoutCatalog() string {
-	catalog := filepath.Join(moduleRoot(), "github", "catalog", "operations.zip")
+	catalog := filepath.Join(moduleRoot(), "github", "catalog", "operations.jsonl")
 	overlay := fmt.Sprintf(`{"Replace": {%q: %q}}`, catalog, b.write("empty", ""))
 	buildBerth(b.path("bare"), "-overlay", b.write("overlay.json", overlay))
 	return b.path("bare")

@@ -5,24 +5,19 @@ package catalog
 //go:generate go run ./reduce 24.0.0
 
 import (
-	"archive/zip"
-	"bufio"
-	"bytes"
-	_ "embed" // The archive.
+	_ "embed" // The operations.
 	"encoding/json"
-	"io/fs"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
-// archive has a file for each group, with an operation on each line, so that
-// finding one unpacks a small part and parses a single line.
+// operations has one on each line, so that finding one parses no other. It is
+// not packed, since a page that nobody reads costs nothing.
 //
-//go:embed operations.zip
-var archive string
+//go:embed operations.jsonl
+var operations string
 
 // Heading is what an operation is searched by.
 type Heading struct {
@@ -61,23 +56,12 @@ type Parameter struct {
 	Schema   *jsonschema.Schema `json:"schema"`
 }
 
-// Group is the part of an id before its slash.
-func Group(id string) string {
-	group, _, _ := strings.Cut(id, "/")
-	return group
-}
-
 // Find returns a copy of the operation with that id.
 func Find(id string) (operation Operation, found bool) {
-	file, err := open().Open(Group(id))
-	if err != nil {
-		return operation, false
-	}
-	defer file.Close()
-	start := []byte(`{"id":"` + id + `",`)
-	for lines := bufio.NewScanner(file); lines.Scan(); {
-		if bytes.HasPrefix(lines.Bytes(), start) {
-			err := json.Unmarshal(lines.Bytes(), &operation)
+	start := `{"id":"` + id + `",`
+	for line := range strings.Lines(operations) {
+		if strings.HasPrefix(line, start) {
+			err := json.Unmarshal([]byte(line), &operation)
 			return operation, err == nil && operation.ID == id
 		}
 	}
@@ -86,30 +70,20 @@ func Find(id string) (operation Operation, found bool) {
 
 // Search lists, by id, the operations whose headings have all the words.
 func Search(words ...string) ([]Heading, error) {
-	found, files := []Heading{}, open()
-	for _, file := range files.File {
-		lines, err := fs.ReadFile(files, file.Name)
-		if err != nil {
+	found := []Heading{}
+	for line := range strings.Lines(operations) {
+		// The parameters are most of a line.
+		if heading, _, more := strings.Cut(line, `,"parameters":[`); more {
+			line = heading + "}"
+		}
+		var h Heading
+		if err := json.Unmarshal([]byte(line), &h); err != nil {
 			return nil, err
 		}
-		for line := range bytes.Lines(lines) {
-			var h Heading
-			if err := json.Unmarshal(line, &h); err != nil {
-				return nil, err
-			}
-			text := strings.ToLower(h.ID + " " + h.Method + " " + h.Path + " " + h.Summary)
-			if !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, strings.ToLower(word)) }) {
-				found = append(found, h)
-			}
+		text := strings.ToLower(h.ID + " " + h.Method + " " + h.Path + " " + h.Summary)
+		if !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, strings.ToLower(word)) }) {
+			found = append(found, h)
 		}
 	}
 	return found, nil
 }
-
-var open = sync.OnceValue(func() *zip.Reader {
-	files, err := zip.NewReader(strings.NewReader(archive), int64(len(archive)))
-	if err != nil {
-		panic(err) // It is part of the program.
-	}
-	return files
-})

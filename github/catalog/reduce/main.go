@@ -1,13 +1,11 @@
-// Reduce writes the catalog's operations.zip and LICENSE into the current
+// Reduce writes the catalog's operations.jsonl and LICENSE into the current
 // folder, from the given version of @octokit/openapi. It needs npm and tar.
 package main
 
 import (
-	"archive/zip"
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"io"
 	"log"
 	"os"
 	"os/exec"
@@ -59,24 +57,13 @@ func run(version string) error {
 	return write(d.operations())
 }
 
-func write(operations []catalog.Operation) (err error) {
-	var packed bytes.Buffer
-	archive, group := zip.NewWriter(&packed), ""
-	var file io.Writer
+func write(operations []catalog.Operation) error {
+	var lines bytes.Buffer
 	for _, operation := range operations {
-		if next := catalog.Group(operation.ID); next != group {
-			group = next
-			if file, err = archive.Create(group); err != nil {
-				return err
-			}
-		}
-		if err := json.NewEncoder(file).Encode(operation); err != nil {
+		if err := json.NewEncoder(&lines).Encode(operation); err != nil {
 			return err
 		}
 	}
-	if err := archive.Close(); err != nil {
-		return err
-	}
-	fmt.Printf("%d operations in %d bytes\n", len(operations), packed.Len())
-	return os.WriteFile("operations.zip", packed.Bytes(), 0o644)
+	fmt.Printf("%d operations in %d bytes\n", len(operations), lines.Len())
+	return os.WriteFile("operations.jsonl", lines.Bytes(), 0o644)
 }
