@@ -1,6 +1,8 @@
 package e2e_test
 
 import (
+	"context"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -55,4 +57,25 @@ func TestTheServersStatusFollowsTheSupervisor(t *testing.T) {
 	// The answer that was given up on must not pass for that of a later question.
 	restarted := berthtest.JSON[apps.Workspace](d, "apps", "restart", "web")
 	wantEqual(t, "after a thaw", status(), restarted)
+}
+
+func TestReadersDoNotEndASupervisorThatHasJustStarted(t *testing.T) {
+	t.Parallel()
+	d := berthtest.New(t).Workspace(stackOf(served("web")))
+	agent, route := startServer(d), routeOf(d)
+	reading, stop := context.WithCancel(t.Context())
+	var readers sync.WaitGroup
+	defer readers.Wait()
+	defer stop()
+	for range 4 {
+		readers.Go(func() {
+			for reading.Err() == nil {
+				agent.want(200, "GET "+route, "")
+			}
+		})
+	}
+	for range 15 {
+		wantEqual(t, "the state", d.Up().State, apps.Running)
+		d.OK("down")
+	}
 }

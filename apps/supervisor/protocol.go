@@ -25,6 +25,9 @@ const (
 	verbSave    verb = "save"
 )
 
+// reads reports whether the verb is one for which no supervisor is ever started.
+func (v verb) reads() bool { return v != verbUp && v != verbDown && v != "" }
+
 type request struct {
 	Verb verb `json:"verb"`
 	// Apps are names as their entries spell them. None means the whole stack.

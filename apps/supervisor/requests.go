@@ -27,6 +27,7 @@ func (s *supervisor) answerFirst(alive context.Context, conn *daemon.Conn) (aske
 	s.locked(func() { s.clients++ })
 	defer s.locked(func() {
 		s.clients--
+		s.starterServed = s.starterServed || !asked.reads()
 		s.exitIfIdle()
 	})
 

@@ -62,7 +62,9 @@ type supervisor struct {
 	changed chan struct{}
 	// clients counts open connections, and starts those that are starting apps.
 	clients, starts int
-	exiting         bool
+	// starterServed keeps a reader who gets in first from ending a new supervisor.
+	starterServed bool
+	exiting       bool
 }
 
 func (s *supervisor) locked(do func()) {
@@ -192,7 +194,7 @@ func (s *supervisor) stopIfRootIsGone() {
 
 // exitIfIdle needs mu.
 func (s *supervisor) exitIfIdle() {
-	if s.idle() && (s.clients == 0 || s.exiting) {
+	if s.idle() && (s.clients == 0 && s.starterServed || s.exiting) {
 		s.exiting = true
 		s.exit()
 	}
