@@ -15,6 +15,8 @@ func (s Scrubber) JSON(doc []byte) []byte {
 		copied      int
 		depth       int
 		secretDepth int // of the member whose value is being masked, or 0
+		// harmless remembers keys, since a long list repeats a few of them.
+		harmless [64]string
 	)
 	for i := 0; i < len(src); i++ {
 		switch src[i] {
@@ -29,9 +31,15 @@ func (s Scrubber) JSON(doc []byte) []byte {
 			}
 		case '"':
 			end := stringEnd(src, i)
-			text := unquote(src[i:end])
-			isKey := at(src, skip(src, end, isSpace)) == ':'
-			if isKey && secretDepth == 0 && SecretName(text) && !namesAccount(text, src[end:]) {
+			literal, isKey := src[i:end], at(src, skip(src, end, isSpace)) == ':'
+			known := &harmless[(len(literal)+7*int(at(literal, 1)))%len(harmless)]
+			if isKey && *known == literal {
+				i = end - 1
+				continue
+			}
+			text := unquote(literal)
+			isSecret := isKey && SecretName(text)
+			if isSecret && secretDepth == 0 && !namesAccount(text, src[end:]) {
 				secretDepth = depth
 			}
 			scrubbed := Mask
@@ -42,6 +50,8 @@ func (s Scrubber) JSON(doc []byte) []byte {
 				quoted, _ := json.Marshal(scrubbed) // a string always encodes
 				out = append(append(out, src[copied:i]...), quoted...)
 				copied = end
+			} else if isKey && !isSecret {
+				*known = literal
 			}
 			i = end - 1
 		}

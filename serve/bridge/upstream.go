@@ -46,11 +46,10 @@ func newUpstream(config Config) *upstream {
 
 // relay delivers a message, and hands emit each message that comes back.
 func (u *upstream) relay(ctx context.Context, message tools.Message, line []byte, emit func([]byte)) (err error) {
-	repeatable := message.Method != mcp.MethodToolsCall || u.Reads(message.Tool())
 	for range attempts {
 		err = u.attempt(ctx, message, line, emit)
 		switch lost := errors.Is(err, errLost); {
-		case lost && !repeatable:
+		case lost && message.Method == mcp.MethodToolsCall && !u.Reads(message.Tool()):
 			return command.Errorf(command.CommandFailed, "%v, so %s may or may not have run", err, message.Tool()).
 				WithHint("check what it would have changed before calling it again")
 		case ctx.Err() != nil, !lost && !errors.Is(err, errUndelivered):
