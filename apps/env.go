@@ -113,7 +113,7 @@ func (s *Service) environment(ctx context.Context, call *command.Call, in envInp
 func showEnvironment(v *command.View, env Environment) {
 	for _, name := range slices.Sorted(maps.Keys(env.Variables)) {
 		if !manifest.IsVariable(name) {
-			v.Warn(name+" is left out, because a shell cannot set that name")
+			v.Warn(name + " is left out, because a shell cannot set that name")
 			continue
 		}
 		v.Line(command.Verbatim.Of("export " + name + "='" + strings.ReplaceAll(env.Variables[name], "'", `'\''`) + "'"))

@@ -102,7 +102,7 @@ func showFunctions(v *command.View, list []Function) {
 	}
 	for _, f := range list {
 		if f.Outdated != "" {
-			v.Warn(f.Name+" is from another version of berth, and "+f.Outdated+"; remove it and add it again")
+			v.Warn(f.Name + " is from another version of berth, and " + f.Outdated + "; remove it and add it again")
 		}
 	}
 }
