@@ -33,7 +33,6 @@ nfpms:
     # The format demands an address. This one is reserved never to exist.
     maintainer: The berth authors <berth@example.invalid>
     homepage: https://github.com/berth/berth
-    license: MIT
     section: devel
     priority: optional
     description: |-
@@ -53,6 +52,7 @@ nfpms:
       - { src: .tools/man/berth.1.gz, dst: /usr/share/man/man1/berth.1.gz }
       - { src: LICENSE, dst: /usr/share/doc/berth/copyright }
       - { src: README.md, dst: /usr/share/doc/berth/README.md }
+      - { src: CHANGELOG.md, dst: /usr/share/doc/berth/CHANGELOG.md }
       - { src: docs, dst: /usr/share/doc/berth/docs, type: tree }
       - { src: apps/manifest/format.md, dst: /usr/share/doc/berth/apps/manifest/format.md }
     deb:
