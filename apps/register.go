@@ -40,7 +40,9 @@ func nameFor(place Place, m *manifest.Manifest) string {
 	name := cmp.Or(dnslabel.Of(m.Name, longest/2), dnslabel.Of(filepath.Base(place.Root), longest/2), "workspace")
 	if checkout, ok := gitdir.Find(place.Root); ok && checkout.Linked() {
 		branch, _ := checkout.Head()
-		name = dnslabel.Of(name+" "+cmp.Or(dnslabel.Of(branch, longest), filepath.Base(checkout.Root)), longest)
+		// "git worktree add ../shop-fix" names the branch after the folder.
+		own := strings.TrimPrefix(cmp.Or(dnslabel.Of(branch, longest), filepath.Base(checkout.Root)), name+"-")
+		name = dnslabel.Of(name+" "+own, longest)
 	}
 	if slices.Contains([]string{"berth", "viewer", "events"}, name) { // berth's own hosts and routes have these.
 		name += "-1"
