@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
@@ -22,7 +21,7 @@ type reply struct {
 	data    []byte
 	failure *command.Error
 	// took is until the last byte had come, and leaves out parsing it. handler
-	// is the server's part of that, which only HTTP tells. Both are milliseconds.
+	// is the command's own part of that, which the bridge does not tell. Both are milliseconds.
 	took, handler float64
 	// status and header are HTTP's.
 	status int
@@ -82,8 +81,14 @@ func (c *client) send(request *http.Request) reply {
 	if err != nil {
 		return reply{failure: unanswered("%v", err)}
 	}
-	handler, _ := strconv.ParseFloat(strings.TrimPrefix(response.Header.Get("Server-Timing"), "handler;dur="), 64) // Not every reply has it.
-	return reply{data: c.body.Bytes(), took: took, handler: handler, status: response.StatusCode, header: response.Header}
+	return reply{data: c.body.Bytes(), took: took, handler: handlerTime(response.Header.Get("Server-Timing")), status: response.StatusCode, header: response.Header}
+}
+
+// handlerTime finds what command.Timing wrote in a text, and is 0 if that is not there.
+func handlerTime(text string) (ms float64) {
+	_, rest, _ := strings.Cut(text, "handler;dur=")
+	_, _ = fmt.Sscan(rest, &ms)
+	return ms
 }
 
 func (c *client) post(path string, body []byte) reply {

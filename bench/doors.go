@@ -9,6 +9,7 @@ import (
 	"io"
 	"maps"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -95,7 +96,7 @@ func commandLine(c *command.Command, args arguments) []string {
 func (b *bench) shell(atTerminal bool, args ...string) reply {
 	var stdout, stderr bytes.Buffer
 	cmd := b.command(b.berth, args...)
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Stdout, cmd.Stderr, cmd.Env = &stdout, &stderr, append(slices.Clip(cmd.Env), "BERTH_TIMING=1")
 	if atTerminal {
 		keyboard, terminal, err := pty.Open()
 		check(err)
@@ -106,10 +107,11 @@ func (b *bench) shell(atTerminal bool, args ...string) reply {
 	}
 	began := time.Now()
 	err := cmd.Run()
-	r := reply{data: stdout.Bytes(), took: milliseconds(time.Since(began))}
+	r := reply{data: stdout.Bytes(), took: milliseconds(time.Since(began)), handler: handlerTime(stderr.String())}
 	if err != nil {
 		var printed struct{ Error *command.Error }
-		_ = json.Unmarshal(stderr.Bytes(), &printed) // A crash prints no JSON.
+		_, object, _ := strings.Cut(stderr.String(), "{")
+		_ = json.Unmarshal([]byte("{"+object), &printed) // A crash prints no JSON.
 		r.failure = cmp.Or(printed.Error, unanswered("%v: %s", err, &stderr))
 		r.failure.Message = fmt.Sprintf("berth %s: %s", strings.Join(args, " "), r.failure.Message)
 	}

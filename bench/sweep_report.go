@@ -64,12 +64,10 @@ func (t *timing) overheads(size string) (findings []finding) {
 	add := func(d, beside door, limit float64, compare func(one, other sample) float64) {
 		findings = append(findings, finding{fmt.Sprintf("%s adds (%s)", d, size), t.byTurn(at(d), at(beside), compare), limit})
 	}
-	// Where only the operator may call, nothing tells the handler's time, and so the shell answers for it too.
+	add(shellDoor, shellDoor, shellLimit, func(s, _ sample) float64 { return s.took - s.version - s.handler })
 	if t.command.Audience != command.Anyone {
-		add(shellDoor, shellDoor, shellLimit, func(shell, _ sample) float64 { return shell.took - shell.version })
 		return findings
 	}
-	add(shellDoor, restDoor, shellLimit, func(shell, rest sample) float64 { return shell.took - shell.version - rest.handler })
 	for _, d := range []door{restDoor, mcpDoor} {
 		add(d, d, httpLimit, func(s, _ sample) float64 { return s.took - s.handler })
 	}

@@ -117,7 +117,7 @@ func (s *Shell) call(ctx context.Context, r request, in callInput) (err error) {
 			return err
 		}
 	}
-	agent := command.Caller{Dir: r.caller.Dir, Env: r.caller.Env, Profile: r.caller.Profile}
+	agent := command.Caller{Dir: r.caller.Dir, Env: r.caller.Env, Profile: r.caller.Profile, OnHandled: r.caller.OnHandled}
 	data, failure := s.Registry.Invoke(ctx, agent, in.Name, args)
 	if failure != nil {
 		return failure

@@ -10,8 +10,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"time"
 
 	"github.com/berth/berth/apps"
+	"github.com/berth/berth/apps/launch"
 	"github.com/berth/berth/command"
 	"github.com/berth/berth/db"
 	"github.com/berth/berth/serve"
@@ -23,6 +25,9 @@ const (
 	exitFailed = 1
 	exitUsage  = 2
 )
+
+// timingVariable has a command tell its handler's time, as a reply over HTTP does.
+const timingVariable = "BERTH_TIMING"
 
 // Shell runs one command line.
 type Shell struct {
@@ -91,6 +96,9 @@ func (s *Shell) operator(l line) (command.Caller, error) {
 		Reading:  !l.has(jsonFlag),
 		Stdin:    s.Stdin,
 		HandOver: func(program *exec.Cmd) { s.Successor = program },
+	}
+	if launch.Getenv(s.Env, timingVariable) != "" {
+		caller.OnHandled = func(took time.Duration) { fmt.Fprintln(s.Stderr, command.Timing(took)) }
 	}
 	folder, given := l.flags[folderFlag]
 	// In a folder that was deleted, commands that need none still work.

@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os/exec"
 	"path/filepath"
@@ -58,6 +59,9 @@ type Caller struct {
 	// Admit, if set, holds a write until it may run.
 	Admit func(context.Context) (release func(), err error)
 }
+
+// Timing is a handler's time, in the form of a Server-Timing header.
+func Timing(took time.Duration) string { return fmt.Sprintf("handler;dur=%.3f", took.Seconds()*1000) }
 
 // Call is one call of a command, as its handler sees it.
 type Call struct {

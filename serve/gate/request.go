@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"mime"
 	"net/http"
@@ -56,7 +55,7 @@ func (r *Request) timed(name string, args json.RawMessage) (json.RawMessage, *co
 	data, failure := r.gate.registry.Invoke(r.Context(), caller, name, args)
 	select {
 	case took := <-handled:
-		r.reply.Set("Server-Timing", fmt.Sprintf("handler;dur=%.3f", took.Seconds()*1000))
+		r.reply.Set("Server-Timing", command.Timing(took))
 	default: // The handler did not run, or has not ended.
 	}
 	return data, failure
