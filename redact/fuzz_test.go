@@ -19,6 +19,7 @@ func FuzzScrubber(f *testing.F) {
 		"AKIA0123456789ABCDEF eyJa.eyJb.c ghp_0123456789abcdef",
 		`{"token": [1, "a", {"b": ""}], "note": "{\"password\": \"tul\u0069p\\\"\"}", "tulip": null}`,
 		`[{"accountKey": "https://host/me"}, {"accountKey": "abc"}, {"STRIPE_KEY": {"é": "é"}}, "\\"]`,
+		`[{"taken": "a", "token": "b", "tulip": 1}, {"taken": "a", "token": {"taken": "c"}, "tulip": 2}]`,
 	} {
 		f.Add(text, "tulip", uint(i*7), uint(i))
 	}
