@@ -19,8 +19,13 @@ var (
 	ErrNoReply    = errors.New("the app gave no HTTP reply")
 )
 
-// longestHead is what the server allows a request. ReadResponse has no bound of its own.
-const longestHead = http.DefaultMaxHeaderBytes
+const (
+	// longestHead is what the server allows a request. ReadResponse has no bound of its own.
+	longestHead = http.DefaultMaxHeaderBytes
+	// unwatched is how long an exchange runs before anything can break it off. Most
+	// are over by then, and are spared the cost of watching two contexts.
+	unwatched = 20 * time.Millisecond
+)
 
 var buffers = sync.Pool{New: func() any { return new(buffer) }}
 
@@ -72,8 +77,13 @@ func Safe(method string) bool {
 
 func (u *Upstream) exchange(ctx context.Context, w http.ResponseWriter, r *http.Request, app *conn) error {
 	x := &exchange{w: w, r: r, client: http.NewResponseController(w), app: app}
-	// Two watches cost less than one on a context that merges both.
-	stopWatching, stopWatchingClient := context.AfterFunc(ctx, x.interrupt), context.AfterFunc(r.Context(), x.interrupt)
+	watch := time.AfterFunc(unwatched, func() {
+		select {
+		case <-ctx.Done():
+		case <-r.Context().Done(): // At the latest, when Serve has returned.
+		}
+		x.interrupt()
+	})
 
 	reply, err := x.send() //nolint:bodyclose // Closing would read the rest; the connection is closed in its place.
 	var broken error
@@ -82,12 +92,11 @@ func (u *Upstream) exchange(ctx context.Context, w http.ResponseWriter, r *http.
 			x.awaitAccepted(reply.StatusCode)
 		}
 	}
-	stopWatchingClient() // net/http takes an upload that is cut short for a client that left.
-	uploaded := x.upload == nil || x.endUpload()
-	stopWatching()
-	if !x.finish() {
+	if watch.Stop(); !x.finish() {
 		broken = context.Canceled
 	}
+	// This comes after finish, since net/http takes an upload that is cut short for a client that left.
+	uploaded := x.upload == nil || x.endUpload()
 	if err == nil && broken == nil && uploaded && !reply.Close && app.in.Buffered() == 0 {
 		u.keep(app)
 		return nil
