@@ -111,7 +111,11 @@ func (c *Client) reach(ctx context.Context, h hop) (net.Conn, error) {
 	case h.proxyCommand != "":
 		return startProxy(h.proxyCommand)
 	}
-	return new(net.Dialer).DialContext(ctx, "tcp", h.HostPort())
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", h.HostPort())
+	if err != nil {
+		return nil, err
+	}
+	return acknowledgingPromptly(conn)
 }
 
 func unreachable(ctx context.Context, h hop, err error) error {
