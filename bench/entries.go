@@ -140,7 +140,7 @@ func machineEntries() []entry {
 		{name: "list_tools", want: "github_api_prs", grows: true},
 		{name: "get_server_status", want: `"running":true`},
 		{name: "get_mcp_config", args: arguments{"client": "claude"}, want: "mcp-stdio"},
-		{name: "check_machine"},
+		{name: "check_machine", grows: true},
 		{name: "list_profiles"},
 		{name: "show_profile"},
 		{name: "export_profile", want: "prs", grows: true},

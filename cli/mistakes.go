@@ -53,6 +53,7 @@ func (t *topic) commandMeant(word string) string {
 func usualWord(word string) string {
 	return map[string]string{
 		"start": "up", "stop": "down", "ps": "status", "dashboard": "ui", "ls": "list", "rm": "remove", "delete": "remove",
+		"add": "new", "create": "new",
 	}[word]
 }
 

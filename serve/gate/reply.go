@@ -44,7 +44,7 @@ func Fail(w http.ResponseWriter, err error) {
 func Reply(w http.ResponseWriter, value any) error { return reply(w, http.StatusOK, value) }
 
 // ReplyJSON is Reply for what is encoded already, which encoding/json would scan again.
-func ReplyJSON(w http.ResponseWriter, body []byte) { sendJSON(w, http.StatusOK, body) }
+func ReplyJSON(w http.ResponseWriter, parts ...[]byte) { sendJSON(w, http.StatusOK, parts...) }
 
 func reply(w http.ResponseWriter, status int, value any) error {
 	body, err := command.Encode(value)
@@ -54,16 +54,22 @@ func reply(w http.ResponseWriter, status int, value any) error {
 	return err
 }
 
-func sendJSON(w http.ResponseWriter, status int, body []byte) {
-	Send(w, status, "application/json", append(body, '\n'))
+func sendJSON(w http.ResponseWriter, status int, parts ...[]byte) {
+	Send(w, status, "application/json", append(parts, []byte("\n"))...)
 }
 
 // Send replies with a body of any type.
-func Send(w http.ResponseWriter, status int, kind string, body []byte) {
+func Send(w http.ResponseWriter, status int, kind string, parts ...[]byte) {
+	length := 0
+	for _, part := range parts {
+		length += len(part)
+	}
 	w.Header().Set("Content-Type", kind)
-	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	w.Header().Set("Content-Length", strconv.Itoa(length))
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(status)
-	_, _ = w.Write(body) // Nobody is left to tell.
+	for _, part := range parts {
+		_, _ = w.Write(part) // Nobody is left to tell.
+	}
 }

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"slices"
 
 	"github.com/berth/berth/command"
 	"github.com/berth/berth/serve/gate"
@@ -92,7 +91,7 @@ func invoke(w http.ResponseWriter, r *gate.Request, registry *command.Registry, 
 	}
 	data, err := r.Invoke(c, call.Args)
 	if err == nil {
-		gate.ReplyJSON(w, slices.Concat([]byte(`{"ok":true,"data":`), data, []byte("}")))
+		gate.ReplyJSON(w, []byte(`{"ok":true,"data":`), data, []byte("}"))
 		return nil
 	}
 	failure = command.AsError(err)
