@@ -25,8 +25,7 @@ type DB struct {
 	asIs bool
 	// statements maps a text to its *sql.Stmt. No text holds a value, so they are few.
 	statements sync.Map
-	// writing lines up this process's writers. Left to SQLite they would poll,
-	// each on a connection that a reader could use.
+	// writing is held for a turn.
 	writing sync.Mutex
 }
 
@@ -95,8 +94,7 @@ func (d *DB) write(ctx context.Context, fn func(*sql.Tx) error) error {
 	if err != nil {
 		return err
 	}
-	d.writing.Lock()
-	defer d.writing.Unlock()
+	defer d.takeTurn()()
 	tx, err := pool.BeginTx(ctx, nil)
 	if err != nil {
 		return err
@@ -114,8 +112,7 @@ func (d *DB) exec(ctx context.Context, ifNone error, statement string, args ...a
 	if err != nil {
 		return err
 	}
-	d.writing.Lock()
-	defer d.writing.Unlock()
+	defer d.takeTurn()()
 	result, err := pool.ExecContext(ctx, statement, args...)
 	return changed(result, err, ifNone)
 }

@@ -64,8 +64,7 @@ func (d *DB) Record(ctx context.Context, event Event) error {
 	if err != nil {
 		return err
 	}
-	d.writing.Lock()
-	defer d.writing.Unlock()
+	defer d.takeTurn()()
 	return insertEvents(pool, insert, event) // One statement needs no transaction of ours.
 }
 
