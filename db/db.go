@@ -25,12 +25,13 @@ type DB struct {
 	asIs bool
 	// statements maps a text to its *sql.Stmt. No text holds a value, so they are few.
 	statements sync.Map
-	// writing is held for a turn.
-	writing sync.Mutex
+	turns      turns
 }
 
 // New returns the database at path.
-func New(path string) *DB { return &DB{path: path} }
+func New(path string) *DB {
+	return &DB{path: path, turns: turns{path: path + ".turn", taken: make(chan struct{}, 1)}}
+}
 
 // Open opens the database now, creating or migrating it if need be.
 func (d *DB) Open(ctx context.Context) error {
@@ -88,33 +89,41 @@ func (d *DB) prepared(ctx context.Context, text string) (*sql.Stmt, error) {
 	return kept.(*sql.Stmt), nil
 }
 
-// write runs fn in a transaction that holds the write lock from its start.
-func (d *DB) write(ctx context.Context, fn func(*sql.Tx) error) error {
+// inTurn runs fn when it is this writer's turn. fn must not ask for another.
+func (d *DB) inTurn(ctx context.Context, fn func(*sql.DB) error) error {
 	pool, err := d.conn(ctx)
 	if err != nil {
 		return err
 	}
-	defer d.takeTurn()()
-	tx, err := pool.BeginTx(ctx, nil)
+	end, err := d.turns.take(ctx)
 	if err != nil {
 		return err
 	}
-	if err := fn(tx); err != nil {
-		_ = tx.Rollback() // The first error is the one that explains.
-		return err
-	}
-	return tx.Commit()
+	defer end()
+	return fn(pool)
+}
+
+// write runs fn in a transaction that holds the write lock from its start.
+func (d *DB) write(ctx context.Context, fn func(*sql.Tx) error) error {
+	return d.inTurn(ctx, func(pool *sql.DB) error {
+		tx, err := pool.BeginTx(ctx, nil)
+		if err != nil {
+			return err
+		}
+		if err := fn(tx); err != nil {
+			_ = tx.Rollback() // The first error is the one that explains.
+			return err
+		}
+		return tx.Commit()
+	})
 }
 
 // exec runs one statement, and returns ifNone when it changes no row.
 func (d *DB) exec(ctx context.Context, ifNone error, statement string, args ...any) error {
-	pool, err := d.conn(ctx)
-	if err != nil {
-		return err
-	}
-	defer d.takeTurn()()
-	result, err := pool.ExecContext(ctx, statement, args...)
-	return changed(result, err, ifNone)
+	return d.inTurn(ctx, func(pool *sql.DB) error {
+		result, err := pool.ExecContext(ctx, statement, args...)
+		return changed(result, err, ifNone)
+	})
 }
 
 func changed(result sql.Result, err, ifNone error) error {

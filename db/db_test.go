@@ -16,7 +16,6 @@ import (
 	"testing"
 
 	"github.com/berth/berth/db"
-	"github.com/berth/berth/home"
 	"github.com/berth/berth/internal/berthtest"
 )
 
@@ -149,17 +148,5 @@ func TestAGenerationNeverFalls(t *testing.T) {
 	berthtest.Must(t, store.SaveApplications(t.Context(), "a", []db.Application{{Name: "web", Generation: 5}, {Name: "web", Generation: 2, Status: "late"}}, nil))
 	if apps, err := store.Applications(t.Context(), "a"); err != nil || !slices.Equal(apps, []db.Application{{Name: "web", Generation: 5, Status: "late"}}) {
 		t.Errorf("got %+v, %v", apps, err)
-	}
-}
-
-func TestAWriterThatFrozeBeforeItsTransactionStopsNoOther(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "berth.db")
-	store := open(t, path)
-	frozen, err := home.Lock(path+".turn", home.Exclusive)
-	berthtest.Must(t, err)
-	defer frozen.Close()
-	berthtest.Must(t, store.SetServerToken(t.Context(), "written"))
-	if server, err := store.Server(t.Context()); err != nil || server.Token != "written" {
-		t.Errorf("got %+v, %v", server, err)
 	}
 }

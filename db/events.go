@@ -60,12 +60,8 @@ func (d *DB) Record(ctx context.Context, event Event) error {
 	if err != nil {
 		return err
 	}
-	pool, err := d.conn(ctx)
-	if err != nil {
-		return err
-	}
-	defer d.takeTurn()()
-	return insertEvents(pool, insert, event) // One statement needs no transaction of ours.
+	// One statement needs no transaction of ours.
+	return d.inTurn(ctx, func(pool *sql.DB) error { return insertEvents(pool, insert, event) })
 }
 
 const insertEvent = `

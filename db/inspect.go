@@ -31,5 +31,7 @@ func Inspect(ctx context.Context, path string) (*DB, error) {
 		pool.Close()
 		return nil, err
 	}
-	return &DB{path: path, pool: pool}, nil
+	inspected := New(path)
+	inspected.pool = pool
+	return inspected, nil
 }
