@@ -77,7 +77,7 @@ func benchSoak(b *bench) {
 	after := look()
 
 	fmt.Printf("\n%d clients for %v, while apps restarted %d times\n", soakClients, b.soak, l.restarts)
-	b.failure = errors.Join(l.tally.print(os.Stdout), printFlatness(os.Stdout, fresh, gauges, after), l.checkDaemons())
+	b.failure = errors.Join(l.tally.print(os.Stdout), printFlatness(os.Stdout, fresh, gauges, after), checkIdle(fresh, after), l.checkDaemons())
 	b.row("Private memory of the idle server, after a tool list and a few calls", "MiB", atMost(idleLimitMiB, subject)).add(subject, fresh.server.memory)
 	b.row(fmt.Sprintf("The same, %v after the load", calming), "MiB", atMost(idleLimitMiB, subject)).add(subject, after.server.memory)
 }

@@ -109,3 +109,22 @@ func printFlatness(out io.Writer, fresh gauge, during []gauge, after gauge) (fau
 	}
 	return faults
 }
+
+// checkIdle finds what the load left behind. While it lasts, its own requests would hide a slow leak.
+func checkIdle(fresh, after gauge) (faults error) {
+	const slack = 10
+	for _, m := range []struct {
+		name          string
+		figure, limit float64
+	}{
+		{"server's private MiB", max(fresh.server.memory, after.server.memory), idleLimitMiB},
+		{"server's open files", after.server.files, fresh.server.files + slack},
+		{"server's goroutines", after.server.goroutines, fresh.server.goroutines + slack},
+		{"supervisors' open files", after.supervisors.files, fresh.supervisors.files + slack},
+	} {
+		if m.figure > m.limit {
+			faults = errors.Join(faults, fmt.Errorf("when idle, the %s are %s, which is over %s", m.name, figure(m.figure), figure(m.limit)))
+		}
+	}
+	return faults
+}
