@@ -95,7 +95,8 @@ func create(root, text string) error {
 	if errors.Is(err, fs.ErrExist) {
 		return exists(root)
 	} else if err != nil {
-		return err
+		return command.Errorf(command.PreconditionFailed, "cannot write %s in %s: %v", manifest.FileName, root, errors.Unwrap(err)).
+			WithHint("berth init --print shows the manifest, and writes nothing")
 	}
 	_, err = file.WriteString(text)
 	if err = errors.Join(err, file.Close()); err != nil {

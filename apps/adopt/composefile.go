@@ -13,7 +13,8 @@ import (
 type composeProject struct {
 	Services map[string]composeService `json:"services"`
 	Volumes  map[string]struct {
-		External any `json:"external"`
+		External      any               `json:"external"`
+		DriverOptions map[string]scalar `json:"driver_opts"`
 	} `json:"volumes"`
 	Secrets map[string]struct{ File string } `json:"secrets"`
 	Configs map[string]struct{ File string } `json:"configs"`
@@ -62,6 +63,7 @@ type composePort struct{ Target, Published, Protocol scalar }
 type composeMount struct {
 	Type, Source, Target string
 	ReadOnly             scalar `json:"read_only"`
+	Volume               struct{ Subpath string }
 }
 
 // scalar is a string, or the text of a number or a boolean.

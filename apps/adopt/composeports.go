@@ -29,7 +29,7 @@ func (c composeReader) addPorts(e *entry, s composeService) {
 		for _, word := range test.long {
 			check += " " + string(word)
 		}
-		check = (&resolver{dotenv: c.valuesIn([]string{c.dotenv()})}).resolve(check)
+		check = c.resolverFor(c.dotenv()).resolve(check)
 	}
 
 	image, _, _ := strings.Cut(path.Base(s.Image), ":")
@@ -72,7 +72,7 @@ func (c composeReader) addPublished(e *entry, given either[composePort]) {
 	p := given.long
 	written := cmp.Or(given.short, string(p.Published+":"+p.Target+"/"+p.Protocol))
 	// The host's side may stay unknown, since berth picks another.
-	mapping, protocol, _ := strings.Cut((&resolver{dotenv: c.valuesIn([]string{c.dotenv()})}).resolve(written), "/")
+	mapping, protocol, _ := strings.Cut(c.resolverFor(c.dotenv()).resolve(written), "/")
 	parts := strings.Split(":"+mapping, ":")
 	outer, _, _ := strings.Cut(parts[len(parts)-2], "-")
 	from, to, _ := strings.Cut(parts[len(parts)-1], "-")

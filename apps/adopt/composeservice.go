@@ -26,10 +26,10 @@ func (c composeReader) dotenv() string { return filepath.Join(c.dir, ".env") }
 
 // resolve works out a value that cannot wait for a task, and notes what it lacks.
 func (c composeReader) resolve(e *entry, key, value string) (_ string, whole bool) {
-	r := resolver{dotenv: c.valuesIn([]string{c.dotenv()})}
+	r := c.resolverFor(c.dotenv())
 	value = r.resolve(value)
 	for _, name := range r.open {
-		c.note("%s: %s needs the value of %s, which berth does not copy; write it into the manifest", e.name, key, name)
+		c.note("%s: %s needs the value of %s, which berth does not copy; write it into the manifest, unless it is a secret", e.name, key, name)
 	}
 	for _, name := range r.overridden {
 		c.note("%s: %s has the default of %s, and not the value in %s", e.name, key, name, c.dotenv())
@@ -148,6 +148,12 @@ func (c composeReader) addVolume(e *entry, given either[composeMount]) {
 	default:
 		if external := c.project.Volumes[source].External; external != nil && external != false {
 			c.note("%s: the external volume %s is now an empty one of each worktree's own", e.name, source)
+		}
+		if len(c.project.Volumes[source].DriverOptions) > 0 {
+			c.noteLeftOut("the volume "+source, []string{"driver_opts"})
+		}
+		if m.Volume.Subpath != "" {
+			c.note("%s: mounts the whole of the volume %s, and not its subpath", e.name, source)
 		}
 		e.volumes = append(e.volumes, source+":"+target)
 	}

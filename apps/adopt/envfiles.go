@@ -1,7 +1,6 @@
 package adopt
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -47,6 +46,19 @@ func (e *entry) envFiles() (files []string) {
 		}
 	}
 	return files
+}
+
+// findNamedEnvFiles is for commands such as node --env-file=.env.dev and dotenv -e .env.dev.
+func (d *draft) findNamedEnvFiles(e *entry, j job) {
+	words := strings.FieldsFunc(j.line.text(), func(r rune) bool { return strings.ContainsRune(" =;", r) })
+	for i := 1; i < len(words); i++ {
+		file, inside := d.local(j.folder(), words[i])
+		isLoaded := strings.HasPrefix(words[i-1], "--env-file") ||
+			slices.Contains([]string{"-e", "-f", "source", "."}, words[i-1]) && strings.Contains(filepath.Base(file), ".env")
+		if isLoaded && inside && d.has(file) {
+			e.loads = append(e.loads, file)
+		}
+	}
 }
 
 func (d *draft) variablesOf(e *entry) map[string]string {
@@ -105,7 +117,7 @@ func (d *draft) redirectEnvFiles() {
 		}
 		slices.Sort(edits)
 		names = slices.Compact(names)
-		script := fmt.Sprintf(`grep -hsE '\<(%s) *=' %s | sed -E '%s'`, strings.Join(names, "|"), quotedAll(e.envFiles()), strings.Join(slices.Compact(edits), "; "))
+		script := fmt.Sprintf(`grep -hsE '\<(%s) *=' -- %s | sed -E '%s'`, strings.Join(names, "|"), quotedAll(e.envFiles()), strings.Join(slices.Compact(edits), "; "))
 		made, shared := byScript[script]
 		if !shared {
 			made.task, made.file = d.derive("env-ports", "gives "+listed(names)+" this worktree's ports", script)
@@ -113,38 +125,4 @@ func (d *draft) redirectEnvFiles() {
 		}
 		e.takes(made.task, made.file)
 	}
-}
-
-// copyPrivateFiles has a new worktree fetch the files that git does not bring.
-func (d *draft) copyPrivateFiles(ctx context.Context) {
-	var files []string
-	for _, e := range d.entries {
-		files = append(files, d.present(append(e.envFiles(), e.keyFiles...)...)...)
-	}
-	if slices.Sort(files); len(files) == 0 {
-		return
-	}
-	// Outside a repository nothing is tracked.
-	tracked, _ := d.run(ctx, append([]string{"git", "--literal-pathspecs", "ls-files", "-z", "--"}, files...)...)
-	files = slices.DeleteFunc(slices.Compact(files), func(file string) bool { return slices.Contains(strings.Split(string(tracked), "\x00"), file) })
-	if len(files) == 0 {
-		return
-	}
-	script := `test -e "$f" || cp -p "$(git rev-parse --git-common-dir)/../$(git rev-parse --show-prefix)$f" "$f"`
-	if slices.ContainsFunc(files, func(file string) bool { return filepath.Dir(file) != "." }) {
-		script = `mkdir -p "$(dirname "$f")"; ` + script
-	}
-	// In a new clone there is none to copy. An env file may be empty then, but a key may not.
-	script = "for f; do " + script + ` || case $f in *env*) touch "$f"; esac; done`
-	entries := slices.Clone(d.entries)
-	task := d.addChore("copy-env", "copies "+listed(files)+" from the main worktree to a new one", append([]string{"sh", "-c", script, "sh"}, files...)...)
-	for _, e := range entries {
-		if e.readsAny(files) && !slices.ContainsFunc(e.DependsOn, func(name string) bool { return d.named(name).readsAny(files) }) {
-			e.waitFor(task)
-		}
-	}
-}
-
-func (e *entry) readsAny(files []string) bool {
-	return slices.ContainsFunc(append(e.envFiles(), e.keyFiles...), func(file string) bool { return slices.Contains(files, file) })
 }

@@ -64,7 +64,8 @@ func (d *draft) peek(file string) string {
 
 func (d *draft) unreadable(file string, cause error) {
 	if d.fault == nil {
-		d.fault = command.Errorf(command.PreconditionFailed, "cannot read %s: %.300v", file, cause).WithHint("correct the file, then run berth init")
+		d.fault = command.Errorf(command.PreconditionFailed, "cannot read %s: %.300v", file, cause).
+			WithHint("correct the file and run berth init again, or name other files with --from")
 	}
 }
 

@@ -20,6 +20,7 @@ func (d *draft) finish(ctx context.Context) (Result, error) {
 	d.redirectValues()
 	d.redirectEnvFiles()
 	d.noteFixedAddresses()
+	d.noteOuterProject()
 	d.placeSetups()
 	d.copyPrivateFiles(ctx)
 	d.order()
@@ -120,6 +121,15 @@ func (d *draft) noteCredentials(e *entry) {
 	if len(names) > 0 {
 		d.note("%s: the value of %s is as its source spells it; move a real secret to an env file before you commit", e.name, listed(names))
 	}
+	if text := strings.Join(e.command, " "); e.chore == "" && redact.New().Text(text) != text || slices.ContainsFunc(e.command, setsSecret) {
+		d.note("%s: its command has a credential as its source spells it; move a real secret to an env file before you commit", e.name)
+	}
+}
+
+// setsSecret knows an argument such as NPM_TOKEN=abc.
+func setsSecret(arg string) bool {
+	name, value, _ := strings.Cut(arg, "=")
+	return isAssignment(arg) && redact.SecretName(name) && value != "" && value[0] != '$'
 }
 
 // projectName is the same in every worktree.

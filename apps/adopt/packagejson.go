@@ -32,19 +32,6 @@ func (t *texts) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// workspacePatterns is an array, which Yarn also lets lie under "packages".
-type workspacePatterns struct {
-	Packages []string `json:"packages"`
-}
-
-func (w *workspacePatterns) UnmarshalJSON(data []byte) error {
-	type object workspacePatterns
-	if data[0] == '[' {
-		return json.Unmarshal(data, &w.Packages)
-	}
-	return json.Unmarshal(data, (*object)(w))
-}
-
 func (p *nodePackage) file() string { return filepath.Join(p.dir, "package.json") }
 
 func (p *nodePackage) startScript() string {
@@ -70,32 +57,15 @@ func (d *draft) packageIn(dir string) *nodePackage {
 	if err := json.Unmarshal([]byte(text), p); err != nil {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 			err = fmt.Errorf("line %d is not valid JSON: %w", 1+strings.Count(text[:syntax.Offset], "\n"), err)
+		} else if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			err = fmt.Errorf("%s cannot be a JSON %s", cmp.Or(wrong.Field, "it"), wrong.Value)
 		}
 		d.unreadable(p.file(), err)
 	}
 	if file := filepath.Join(dir, "pnpm-workspace.yaml"); d.has(file) {
 		d.decodeYAML(file, d.read(file), &p.Workspaces)
 	}
-	for _, pattern := range p.Workspaces.Packages {
-		pattern, excluded := strings.CutPrefix(pattern, "!")
-		for _, file := range d.glob(dir, filepath.Join(pattern, "package.json")) {
-			member := filepath.Dir(file)
-			if p.members = slices.DeleteFunc(p.members, func(other string) bool { return other == member }); !excluded && member != dir {
-				p.members = append(p.members, member)
-			}
-		}
-	}
-	return p
-}
-
-// installRoot is the package that has p as a workspace, or else p.
-func (d *draft) installRoot(p *nodePackage) *nodePackage {
-	for dir := p.dir; dir != "."; {
-		dir = filepath.Dir(dir)
-		if parent := d.packageIn(dir); parent != nil && slices.Contains(parent.members, p.dir) {
-			return parent
-		}
-	}
+	p.members = d.membersOf(p)
 	return p
 }
 
@@ -153,6 +123,11 @@ func (d *draft) readPackage(file string) {
 	case len(members) > 0 && (script == "" || fansOut):
 		if script != "" {
 			d.note("%s: each workspace's dev script is an app, in place of the script %s; a build that it ran first needs a task", file, script)
+		}
+		for _, dir := range p.members {
+			if other := d.packageIn(dir).startScript(); other != "" && other != "dev" {
+				d.note("%s: left out, since its script is %s and not dev; --from chooses", d.packageIn(dir).file(), other)
+			}
 		}
 		for _, dir := range members {
 			j := d.scriptJob(d.packageIn(dir), "dev")

@@ -13,7 +13,7 @@ import (
 func (d *draft) addParts(j job) (entries []*entry) {
 	last, _ := d.throughScripts(j)
 	parts := d.sideBySide(last)
-	if len(parts) == 0 || j.task || j.line.before != "" {
+	if len(parts) == 0 || j.task || j.line.before != "" || j.line.piped || last.line.piped {
 		if e := d.addProcess(j); e != nil {
 			return []*entry{e}
 		}
@@ -54,7 +54,11 @@ func (d *draft) isBuild(j job) bool {
 // sideBySide lists what concurrently, run-p or npm-run-all --parallel would start.
 func (d *draft) sideBySide(j job) (parts []job) {
 	p, args := d.packageIn(j.folder()), j.line.args
-	if p == nil || len(args) < 2 || len(j.line.computed) > 0 && j.line.program() == "concurrently" {
+	if p == nil || len(args) < 2 {
+		return nil
+	}
+	if len(j.line.computed) > 0 && j.line.program() == "concurrently" {
+		d.note("%s: the commands of concurrently stay one app, with one port, since a shell builds them", j.name)
 		return nil
 	}
 	inParallel := j.line.program() == "run-p" || j.line.program() == "npm-run-all" && hasFlag(args[1:2], "-p", "--parallel") && !hasFlag(args, "-s", "--serial", "--sequential")

@@ -36,11 +36,13 @@ func (d *draft) addProcess(j job) *entry {
 	if last.line.startsCompose() {
 		d.note("%s: runs docker compose, whose ports every worktree would share; take that out of its command", e.name)
 	}
-	if strings.ContainsAny(last.line.before+strings.Join(last.line.args, " "), "“”‘’\u00a0") {
+	if strings.ContainsAny(last.line.text(), "“”‘’\u00a0") {
 		d.note("%s: its command has a curly quote or a no-break space, which a shell takes as plain text", e.name)
 	}
 	d.findSetups(e, j)
+	d.findNamedEnvFiles(e, last)
 	if !j.task {
+		d.noteUnreachedServers(e, last.line)
 		j = d.givePort(e, j, last, forward)
 	}
 	for _, v := range j.line.env {
@@ -54,7 +56,7 @@ func (d *draft) addProcess(j job) *entry {
 }
 
 func (l line) startsCompose() bool {
-	text := l.before + strings.Join(l.args, " ")
+	text := l.text()
 	return (strings.Contains(text, "docker compose ") || strings.Contains(text, "docker-compose ")) && strings.Contains(text, " up")
 }
 
@@ -68,7 +70,7 @@ func (d *draft) givePort(e *entry, j, last job, forward []string) job {
 		e.Ports[0].Variable = e.framework.variable
 		d.noteOldRails(e)
 		// Django takes one address only; the others obey the last of two flags.
-		if calls && e.framework.isPositional && written != 0 {
+		if calls && (last.line.piped || e.framework.isPositional && written != 0) {
 			j, forward = d.inline(e, j, last), nil
 		}
 		j.line.args = slices.Concat(withoutPort(j.line.args), forward, e.framework.flags(last.line.args))
@@ -98,10 +100,22 @@ func (d *draft) givePort(e *entry, j, last job, forward []string) job {
 
 // inline puts a script's command in place of the call of it.
 func (d *draft) inline(e *entry, call, script job) job {
-	d.note("%s: runs the command of its script, which fixes the port, and so runs no pre- or post-script", e.name)
-	script.line.env = slices.Concat(call.line.env, script.line.env)
-	script.line.before = call.line.before + script.line.before
-	return script
+	d.note("%s: runs the command of its script, to which no port can be passed, and so runs no pre- or post-script", e.name)
+	return script.calledBy(call)
+}
+
+// noteUnreachedServers is for the commands of a line that givePort does not see.
+func (d *draft) noteUnreachedServers(e *entry, l line) {
+	if strings.Contains(l.before, " & ") {
+		d.note("%s: starts a command with &, which gets no port; if that is a server, make it an app of its own", e.name)
+	}
+	nested := slices.DeleteFunc(slices.Clone(l.args), func(arg string) bool { return !strings.Contains(arg, " ") })
+	words := strings.FieldsFunc(strings.Join(append(nested, l.before, l.after), " "), func(r rune) bool { return strings.ContainsRune(" \n\"';", r) })
+	for i, word := range words {
+		if number := trailingPort(word); i > 0 && number != 0 && followsPortFlag(words, i) {
+			d.note(`%s: its command still names the port %d, which every worktree would share; write the variable of one of its "ports" there`, e.name, number)
+		}
+	}
 }
 
 // writtenPort finds the argument that ends in the number of the port on which a job listens.

@@ -40,12 +40,29 @@ type fileProcess struct {
 		} `json:"http_get"`
 	} `json:"readiness_probe"`
 	Availability struct {
-		Restart string `json:"restart"`
+		Restart     string `json:"restart"`
+		MaxRestarts string `json:"max_restarts"`
 	} `json:"availability"`
 	Shutdown struct {
 		Command string `json:"command"`
+		Signal  string `json:"signal"`
 		Timeout string `json:"timeout_seconds"`
 	} `json:"shutdown"`
+}
+
+func (p fileProcess) innerKeysLeftOut() (keys []string) {
+	for key, given := range map[string]bool{
+		"readiness_probe.exec":      p.Probe.Exec != nil,
+		"availability.max_restarts": p.Availability.MaxRestarts != "",
+		"shutdown.command":          p.Shutdown.Command != "",
+		"shutdown.signal":           p.Shutdown.Signal != "" && p.Shutdown.Signal != "15",
+	} {
+		if given {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys
 }
 
 // dependency is a member of depends_on, here and in a Compose file.
@@ -81,7 +98,7 @@ func (d *draft) readProcessCompose(file string) {
 	for _, name := range names {
 		if e := d.addFileProcess(project, job{name: name, dir: filepath.Dir(file), task: tasks[name]}); e != nil {
 			entries[name] = e
-			d.noteLeftOut(e.name, otherKeys[fileProcess](keys.Processes[name], "description", "namespace", "is_tty", "log_"))
+			d.noteLeftOut(e.name, append(otherKeys[fileProcess](keys.Processes[name], "description", "namespace", "is_tty", "log_"), project.Processes[name].innerKeysLeftOut()...))
 		}
 	}
 	for _, name := range names {
@@ -96,7 +113,7 @@ func (d *draft) readProcessCompose(file string) {
 func (d *draft) addFileProcess(project processFile, j job) *entry {
 	p, dotenv := project.Processes[j.name], filepath.Join(j.dir, ".env")
 	fill := templateFiller(p.Vars, project.Vars)
-	r := resolver{dotenv: d.valuesIn([]string{dotenv})}
+	r := d.resolverFor(dotenv)
 	text := fill(cmp.Or(p.Command, quotedAll(p.Entrypoint)))
 	if !project.Literal {
 		text = strings.ReplaceAll(text, "$$", "$") // The shell expands the rest as process-compose would.
@@ -133,12 +150,6 @@ func (d *draft) addFileProcess(project processFile, j job) *entry {
 	}
 	if len(e.Ports) > 0 && p.Probe.HTTPGet.Port != "" {
 		e.Ports[0].HealthCheck = cmp.Or(fill(p.Probe.HTTPGet.Path), "/")
-	}
-	if p.Probe.Exec != nil {
-		d.noteLeftOut(e.name, []string{"readiness_probe.exec"})
-	}
-	if p.Shutdown.Command != "" {
-		d.noteLeftOut(e.name, []string{"shutdown.command"})
 	}
 	if p.Disabled == "true" || p.Foreground == "true" {
 		e.Autostart = new(false)

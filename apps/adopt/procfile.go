@@ -15,6 +15,7 @@ func (d *draft) readProcfile(file string) {
 	d.sources = append(d.sources, file)
 	dir := filepath.Dir(file)
 	var release, others []*entry
+	seen := map[string]bool{}
 	for i, text := range strings.Split(d.read(file), "\n") {
 		if text = strings.TrimSpace(text); text == "" || text[0] == '#' {
 			continue
@@ -25,6 +26,10 @@ func (d *draft) readProcfile(file string) {
 			continue
 		}
 		name := match[1]
+		if seen[name] {
+			d.note("%s:%d: names %s again; both lines are apps, so delete one if it is a leftover", file, i+1, name)
+		}
+		seen[name] = true
 		j := job{name: name, dir: dir, line: parseLine(match[2]), task: name == "release", serves: name == "web"}
 		if j.task {
 			release = append(release, d.addParts(j)...)

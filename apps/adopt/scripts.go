@@ -1,6 +1,7 @@
 package adopt
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -53,9 +54,9 @@ func (d *draft) member(dir, given string) string {
 // throughScripts follows a job to the command that it comes to. An argument
 // reaches that command if it follows forward.
 func (d *draft) throughScripts(j job) (last job, forward []string) {
-	for range deepestScript {
+	for depth := range deepestScript {
 		p, name, calls := d.calledScript(j)
-		if !calls {
+		if !calls || depth > 0 && j.line.piped {
 			break
 		}
 		var passed []string
@@ -67,12 +68,38 @@ func (d *draft) throughScripts(j job) (last job, forward []string) {
 		default:
 			passed = j.line.args[slices.Index(j.line.args, name)+1:]
 		}
+		call := j
 		j.dir, j.line, j.scripted = p.dir, parseLine(p.Scripts[name]), true
-		if len(j.line.args) > 0 {
+		if len(j.line.args) > 0 && !j.line.piped {
 			j.line.args = append(j.line.args, passed...)
+		}
+		if depth > 0 {
+			j = j.calledBy(call)
 		}
 	}
 	return j, forward
+}
+
+// calledBy gives a script all that stands around the call of it.
+func (j job) calledBy(call job) job {
+	outer, l := call.line, &j.line
+	// The caller's own commands and redirections stay in its folder.
+	if there, back := changeFolder(call, j), changeFolder(j, call); call.folder() != j.folder() {
+		if strings.ContainsAny(outer.before, "&;\n") {
+			outer.before = "(" + back + outer.before + ":) && "
+		}
+		if outer.after != "" {
+			l.before, l.after, outer.before = back+"("+there+outer.before+l.before, l.after+")", ""
+		}
+	}
+	l.before, l.after, l.env = outer.before+l.before, l.after+outer.after, slices.Concat(outer.env, l.env)
+	l.readsPort, l.setsPort, l.port = l.readsPort || outer.readsPort, l.setsPort || outer.setsPort, cmp.Or(l.port, outer.port)
+	return j
+}
+
+func changeFolder(from, to job) string {
+	way, _ := filepath.Rel(from.folder(), to.folder()) // Both are under the root.
+	return "cd " + quoted("./"+way) + " && "
 }
 
 // findPackagePrograms lets a script's command find its programs outside the script.

@@ -28,7 +28,7 @@ func (e *entry) needs(dir string, command ...string) {
 
 // findSetups goes by the programs that a job names.
 func (d *draft) findSetups(e *entry, j job) {
-	words := append(strings.Fields(j.line.before), j.line.args...)
+	words := strings.Fields(j.line.text())
 	names := func(programs ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(programs, filepath.Base(word)) })
 	}
@@ -48,7 +48,7 @@ func (d *draft) findSetups(e *entry, j job) {
 	if venv := d.virtualEnv(e.dir); venv != "" && len(j.line.args) > 0 && strings.HasPrefix(filepath.Clean(j.line.args[0]), venv+"/") {
 		e.needs(e.dir, "sh", "-c", strings.ReplaceAll("test -d @ || python3 -m venv @; @/bin/python -m pip install -qr requirements.txt", "@", venv))
 	}
-	if j.scripted || names("node", "npx", "npm", "pnpm", "yarn", "bun", "bunx", "vite", "next") || strings.Contains(strings.Join(words, " "), "node_modules/") {
+	if j.scripted || names("node", "npx", "npm", "pnpm", "yarn", "bun", "bunx", "vite", "next") || strings.Contains(j.line.text(), "node_modules/") {
 		last, _ := d.throughScripts(j)
 		d.needsPackages(e, e.dir)
 		d.needsPackages(e, last.folder())

@@ -21,11 +21,14 @@ var portExpansion = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\$\{PORT(?::?[-=](\d*))?\}|\$PORT\b`)
 })
 
-// line is a shell's command line, taken apart around its last command.
+// line is a shell's command line, taken apart around its last command. Of a
+// pipeline that is the first, since the others only filter its output.
 type line struct {
 	// before and after are what only a shell can run: earlier commands and
-	// computed assignments, and redirections.
+	// computed assignments, and redirections and filters.
 	before, after string
+	// piped says that an argument at the line's end would reach a filter.
+	piped bool
 	// dir is where a leading cd goes.
 	dir string
 	env []envfile.Var
@@ -55,21 +58,33 @@ func parseLine(text string) (l line) {
 	if chain, ok := last.Cmd.(*syntax.BinaryCmd); ok && chain.Op == syntax.AndStmt && !last.Background {
 		last = chain.Y
 	}
-	call, ok := last.Cmd.(*syntax.CallExpr)
-	if !ok || len(call.Args) == 0 || last.Background || last.Negated || slices.ContainsFunc(last.Redirs, func(r *syntax.Redirect) bool {
+	head := headOfPipeline(last)
+	call, ok := head.Cmd.(*syntax.CallExpr)
+	if !ok || len(call.Args) == 0 || last.Background || last.Negated || slices.ContainsFunc(head.Redirs, func(r *syntax.Redirect) bool {
 		return r.Hdoc != nil || call.End().After(r.Pos())
 	}) {
 		return l
 	}
+	l.piped = head != last
 	l.before, l.after = text[:call.Pos().Offset()], text[call.End().Offset():last.End().Offset()]
 	if l.after = strings.TrimSuffix(l.after, ";"); last == file.Stmts[0] {
 		l.before = "" // It can only be a comment.
 	}
-	if cd, direct := manifest.Split(strings.TrimSuffix(strings.TrimSpace(l.before), "&&")); direct && len(cd) == 2 && cd[0] == "cd" && filepath.IsLocal(cd[1]) && cd[1][0] != '~' {
-		l.dir, l.before = cd[1], ""
+	// Among several statements, an & may confine the cd to the first.
+	if first, rest, _ := strings.Cut(l.before, "&&"); len(file.Stmts) == 1 || strings.TrimSpace(rest) == "" {
+		if cd, direct := manifest.Split(first); direct && len(cd) == 2 && cd[0] == "cd" && filepath.IsLocal(cd[1]) && cd[1][0] != '~' {
+			l.dir, l.before = cd[1], strings.TrimLeft(rest, " \t\n")
+		}
 	}
 	l.takeCall(text, call)
 	return l
+}
+
+func headOfPipeline(statement *syntax.Stmt) *syntax.Stmt {
+	if pipe, ok := statement.Cmd.(*syntax.BinaryCmd); ok && (pipe.Op == syntax.Pipe || pipe.Op == syntax.PipeAll) {
+		return headOfPipeline(pipe.X)
+	}
+	return statement
 }
 
 func (l *line) takeCall(text string, call *syntax.CallExpr) {
@@ -97,7 +112,9 @@ func (l *line) takeCall(text string, call *syntax.CallExpr) {
 	}
 	for _, word := range words {
 		arg, plain := plainText(source(word))
-		if !plain || slices.ContainsFunc(word.Parts, isPattern) {
+		// Beside $A, the text '$A' would be taken for that if it lost its quotes.
+		hasTwin := arg != source(word) && slices.ContainsFunc(words, func(other *syntax.Word) bool { return source(other) == arg && quoted(arg) != arg })
+		if !plain || hasTwin || slices.ContainsFunc(word.Parts, isPattern) {
 			arg = source(word)
 			l.computed = append(l.computed, arg)
 		}
@@ -129,6 +146,9 @@ func isPattern(part syntax.WordPart) bool {
 func (l line) isEmpty() bool { return l.before == "" && (len(l.args) == 0 || l.args[0] == "") }
 
 func (l line) needsShell() bool { return l.before != "" || l.after != "" || len(l.computed) > 0 }
+
+// text is roughly the line, to be searched and never run.
+func (l line) text() string { return l.before + strings.Join(l.args, " ") + l.after }
 
 // program is the base name of the last command's executable.
 func (l line) program() string {

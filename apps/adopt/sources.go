@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/berth/berth/apps/gitdir"
 	"github.com/berth/berth/apps/manifest"
 	"github.com/berth/berth/command"
 )
@@ -28,14 +29,45 @@ func Draft(ctx context.Context, root string, env, from []string) (Result, error)
 	case d.fault != nil:
 		return Result{}, d.fault
 	case len(d.sources) == 0:
-		return Result{}, command.Errorf(command.NotFound, "found nothing in %s to make %s from", root, manifest.FileName).
-			WithHint("berth init reads %s; --from names one elsewhere, and berth apps format tells how to write it yourself", formats)
+		return Result{}, d.foundNothing()
 	case len(d.entries) == 0:
 		return Result{}, command.Errorf(command.PreconditionFailed, "found nothing to run in %s", listed(d.sources)).
 			WithHint("--from names another file, and berth apps format tells how to write %s yourself", manifest.FileName).
 			WithDetails(d.notes, d.notes...)
 	}
 	return d.finish(ctx)
+}
+
+func (d *draft) foundNothing() error {
+	err := command.Errorf(command.NotFound, "found nothing in %s to make %s from", d.root, manifest.FileName)
+	switch top := d.outerTop(); {
+	case top == "":
+		return err.WithHint("berth init reads %s; --from names one elsewhere, and berth apps format tells how to write it yourself", formats)
+	case d.has(filepath.Join(top, manifest.FileName)):
+		return err.WithHint("the top of this repository has one already, which berth up runs from here too")
+	default:
+		return err.WithHint("berth init reads only this folder; for the whole repository, run berth -C %s init", top)
+	}
+}
+
+// outerTop is the way up to the top of the worktree, if the root lies below that.
+func (d *draft) outerTop() string {
+	checkout, found := gitdir.Find(d.root)
+	if !found || checkout.Root == d.root {
+		return ""
+	}
+	top, _ := filepath.Rel(d.root, checkout.Root) // Both are absolute.
+	return top
+}
+
+func (d *draft) noteOuterProject() {
+	switch top := d.outerTop(); {
+	case top == "":
+	case d.has(filepath.Join(top, manifest.FileName)):
+		d.note("%s: in this folder, berth up takes the new manifest in place of that one", filepath.Join(top, manifest.FileName))
+	case d.packageIn(".") != nil && d.has(filepath.Join(top, "package.json")):
+		d.note("%s/package.json: not read; if this folder is one of its workspaces, run berth -C %[1]s init instead", top)
+	}
 }
 
 func (d *draft) readNamed(ctx context.Context, from []string) error {

@@ -67,6 +67,10 @@ type resolver struct {
 	open, overridden []string
 }
 
+func (d *draft) resolverFor(dotenv string) *resolver {
+	return &resolver{dotenv: d.valuesIn([]string{dotenv})}
+}
+
 // resolve leaves an open variable as it is written.
 func (r *resolver) resolve(value string) string {
 	return interpolate(value, func(text string) string { return text }, func(ref reference) string {
@@ -88,23 +92,27 @@ func (r *resolver) resolve(value string) string {
 }
 
 // shellWord is a value as one word of a shell, which expands the same references.
-func shellWord(value string) string { return `"` + shellText(value) + `"` }
-
-func shellText(value string) string {
+func shellWord(value string) string {
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`").Replace
-	return interpolate(value, escape, func(ref reference) string {
+	return `"` + interpolate(value, escape, func(ref reference) string {
 		if strings.HasSuffix(ref.operator, "?") {
 			ref.operand = "" // The shell has words of its own.
 		}
-		return "${" + ref.name + ref.operator + shellText(ref.operand) + "}"
-	})
+		if ref.operand != "" {
+			ref.operand = shellWord(ref.operand) // A bare } would end the reference.
+		}
+		return "${" + ref.name + ref.operator + ref.operand + "}"
+	}) + `"`
 }
+
+// definePut gives a shell "put NAME VALUE", which prints any value as an env file quotes it.
+const definePut = `put() { printf '%s=%s\n' "$1" "$2" | sed 's/[\\"]/\\&/g; 1s/=/="/; $s/$/"/'; }; `
 
 // setVariables gives an entry variables whose values may refer to dotenv, which
 // is the project's .env, or to the environment of whoever runs berth up.
 func (d *draft) setVariables(e *entry, assignments []string, dotenv string) {
 	values := d.valuesIn([]string{dotenv})
-	var words []string
+	var puts []string
 	for _, assignment := range assignments {
 		name, value, assigns := strings.Cut(assignment, "=")
 		if _, set := values[name]; !assigns && !set {
@@ -124,10 +132,10 @@ func (d *draft) setVariables(e *entry, assignments []string, dotenv string) {
 			}
 		}
 		delete(e.Environment, name)
-		e.derived, words = append(e.derived, name), append(words, quoted(name), shellWord(value))
+		e.derived, puts = append(e.derived, name), append(puts, "put "+quoted(name)+" "+shellWord(value))
 	}
-	if len(words) > 0 {
-		task, file := d.derive(e.name+"-env", "works out "+listed(e.derived)+" for "+e.name, "printf '%s=`%s`\\n' "+strings.Join(words, " "))
+	if len(puts) > 0 {
+		task, file := d.derive(e.name+"-env", "works out "+listed(e.derived)+" for "+e.name, definePut+"{ "+strings.Join(puts, "; ")+"; }")
 		task.EnvironmentFiles = d.present(dotenv)
 		e.takes(task, file)
 	}
