@@ -52,15 +52,15 @@ func (s *Shell) complete(ctx context.Context, shell string, words []string) {
 }
 
 func (s *Shell) offer(ctx context.Context, before []string, current string) (found offer) {
-	l := read(s.tree(), before)
+	l := readLine(s.tree(), before)
 	atFlag := l.awaiting == nil && !l.dashes && strings.HasPrefix(current, "-")
 	switch flag, value, joined := strings.Cut(current, "="); {
 	case l.awaiting != nil:
 		return s.offerFor(ctx, l, *l.awaiting, "", current)
 	case len(l.topic.children) > 0 && len(l.words) > 0:
 	case atFlag && joined:
-		if l.readFlag(flag); l.awaiting != nil {
-			return s.offerFor(ctx, l, *l.awaiting, flag+"=", value)
+		if p := flagNamed(l.topic.flags(), strings.TrimLeft(flag, "-")); p != nil {
+			return s.offerFor(ctx, l, *p, flag+"=", value)
 		}
 	case atFlag:
 		for _, p := range l.topic.flags() {

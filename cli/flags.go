@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/urfave/cli/v3"
-
 	"github.com/berth/berth/command"
 )
 
@@ -67,25 +65,4 @@ func placeholder(p command.Param) string {
 		return "NAME"
 	}
 	return "TEXT"
-}
-
-// parserFlags makes the flags among params for urfave/cli. Those that are not
-// local pass to subcommands.
-func parserFlags(params []command.Param, local bool) (flags []cli.Flag) {
-	for _, p := range params {
-		if len(p.Flags) == 0 {
-			continue
-		}
-		switch name, aliases := p.Flags[0], p.Flags[1:]; p.Type {
-		case command.Boolean:
-			flags = append(flags, &cli.BoolFlag{Name: name, Aliases: aliases, Local: local})
-		case command.Integer:
-			flags = append(flags, &cli.IntFlag{Name: name, Aliases: aliases, Local: local, Config: cli.IntegerConfig{Base: 10}})
-		case command.Strings:
-			flags = append(flags, &cli.StringSliceFlag{Name: name, Aliases: aliases, Local: local})
-		default:
-			flags = append(flags, &cli.StringFlag{Name: name, Aliases: aliases, Local: local})
-		}
-	}
-	return flags
 }

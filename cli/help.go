@@ -13,6 +13,8 @@ const (
 	helpWidth     = 100
 	indent        = "  "
 	groupExamples = 3
+	// narrowestTerm fits every name on the first page, so that its sections line up.
+	narrowestTerm = 10
 )
 
 // helpPage is a topic's help as it is being laid out.
@@ -106,7 +108,7 @@ func (h *helpPage) list(title string, rows []definition) {
 		return
 	}
 	h.heading(title)
-	width := len("automation") // The sections of the first page then line up.
+	width := narrowestTerm
 	for _, row := range rows {
 		width = max(width, columns(row.term))
 	}

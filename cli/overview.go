@@ -52,7 +52,6 @@ func (t *topic) sections() (sections []section) {
 // groupSummary describes a word that only gathers subcommands.
 func groupSummary(word string) string {
 	return map[string]string{
-		"berth":      tagline,
 		"apps":       "Restart, wait for, inspect and remove workspaces' apps",
 		"accounts":   "Save GitHub accounts, and select one for a repository",
 		"functions":  "Publish single GitHub calls to agents",

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"io"
 	"math"
-	"strings"
 
 	"github.com/berth/berth/command"
 	"github.com/berth/berth/serve"
@@ -85,17 +84,10 @@ func (s *Shell) serve(ctx context.Context, r request, options serve.Options) err
 	})
 }
 
-type bridgeInput struct {
-	Tools []string `json:"tools,omitempty" flag:"tools" complete:"toolsets" jsonschema:"offer only these sets, joined by commas: orchestration, browser, git"`
-}
-
-func (s *Shell) bridge(ctx context.Context, r request, in bridgeInput) error {
-	var toolsets []command.Toolset
-	if r.has("tools") {
-		var err error
-		if toolsets, err = command.ParseToolsets(strings.Split(strings.Join(in.Tools, ","), ",")); err != nil {
-			return err
-		}
+func (s *Shell) bridge(ctx context.Context, r request, in command.ToolsFlag) error {
+	toolsets, err := in.Toolsets()
+	if err != nil {
+		return err
 	}
 	if r.caller.Dir != "" {
 		if err := s.Apps.TrustLaunchFolder(ctx, r.caller.Dir); err != nil {

@@ -54,15 +54,15 @@ func (s *Shell) Run(ctx context.Context, args []string) int {
 		s.complete(ctx, args[2], args[3:])
 		return exitDone
 	}
-	l := read(s.tree(), args[1:])
+	l := readLine(s.tree(), args[1:])
 	asJSON := l.has(jsonFlag) || !l.topic.isGroup() && l.entry().alwaysJSON
-	if err := s.follow(ctx, l, args, asJSON); err != nil {
+	if err := s.dispatch(ctx, l, asJSON); err != nil {
 		return s.Fail(err, asJSON)
 	}
 	return exitDone
 }
 
-func (s *Shell) follow(ctx context.Context, l line, args []string, asJSON bool) (err error) {
+func (s *Shell) dispatch(ctx context.Context, l line, asJSON bool) (err error) {
 	switch {
 	case l.mistake != nil:
 		return l.mistake
@@ -74,7 +74,7 @@ func (s *Shell) follow(ctx context.Context, l line, args []string, asJSON bool) 
 	case l.has(helpFlag) || l.topic.isGroup():
 		return s.printer(false).help(l.topic)
 	}
-	return s.run(ctx, l, args, asJSON)
+	return s.run(ctx, l, asJSON)
 }
 
 // Fail reports an error, and returns the exit status for it.

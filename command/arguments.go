@@ -37,18 +37,3 @@ func (c *Command) check(caller Caller, raw json.RawMessage) (json.RawMessage, *E
 	}
 	return withMembers(raw, changes), schema.validate(args)
 }
-
-// withMembers sets members of an object without passing the others through float64.
-func withMembers(object json.RawMessage, changes map[string]any) json.RawMessage {
-	if len(changes) == 0 {
-		return object
-	}
-	var members map[string]json.RawMessage
-	_ = json.Unmarshal(object, &members) // It was screened, or made here.
-	for name, value := range members {
-		if _, changed := changes[name]; !changed {
-			changes[name] = value
-		}
-	}
-	return must(Encode(changes))
-}

@@ -10,7 +10,6 @@ import (
 	"context"
 	"encoding/json"
 	"reflect"
-	"slices"
 	"sync"
 )
 
@@ -34,30 +33,6 @@ const (
 	// Anyone includes agents: whoever holds the bearer token.
 	Anyone
 )
-
-// Toolset names the subset of MCP tools that a command belongs to.
-type Toolset string
-
-// The toolsets.
-const (
-	Orchestration Toolset = "orchestration"
-	Browser       Toolset = "browser"
-	Git           Toolset = "git"
-)
-
-// Toolsets lists the toolsets.
-func Toolsets() []Toolset { return []Toolset{Orchestration, Browser, Git} }
-
-// ParseToolsets checks the names that a user gave.
-func ParseToolsets(names []string) (toolsets []Toolset, _ error) {
-	for _, name := range names {
-		if !slices.Contains(Toolsets(), Toolset(name)) {
-			return nil, Errorf(InvalidArguments, "no set of tools is named %q", name).WithHint("the sets are orchestration, browser and git")
-		}
-		toolsets = append(toolsets, Toolset(name))
-	}
-	return toolsets, nil
-}
 
 // Spec is what a command says of itself.
 type Spec struct {

@@ -1,7 +1,6 @@
 package command
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -167,13 +166,4 @@ func scrubError(scrubber redact.Scrubber, err error) *Error {
 		failure.Excerpt = append(failure.Excerpt, scrubber.Text(line))
 	}
 	return &failure
-}
-
-// Encode is json.Marshal, leaving <, > and & as people wrote them.
-func Encode(value any) (json.RawMessage, error) {
-	var buffer bytes.Buffer
-	encoder := json.NewEncoder(&buffer)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n")), err
 }

@@ -28,8 +28,10 @@ func (r *Registry) Add(commands ...*Command) { r.commands = append(r.commands, c
 func (r *Registry) All() []*Command { return slices.Clone(r.commands) }
 
 // ForAgents lists the commands that anyone may call.
-func (r *Registry) ForAgents() []*Command {
-	return slices.DeleteFunc(r.All(), func(c *Command) bool { return c.Audience != Anyone })
+func (r *Registry) ForAgents() []*Command { return forAgents(r.All()) }
+
+func forAgents(commands []*Command) []*Command {
+	return slices.DeleteFunc(commands, func(c *Command) bool { return c.Audience != Anyone })
 }
 
 // Find looks up a command by wire name. To an agent, an operator's command

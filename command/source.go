@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -32,7 +31,7 @@ func (r *Registry) Offered(ctx context.Context, profile string) []*Command {
 			commands = append(commands, more...)
 		}
 	}
-	return slices.DeleteFunc(commands, func(c *Command) bool { return c.Audience != Anyone })
+	return forAgents(commands)
 }
 
 // candidates are the commands among which a name is looked up.

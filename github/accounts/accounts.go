@@ -111,7 +111,7 @@ func (s *Service) removeCommand() *command.Command {
 	return command.New(command.Spec{
 		Name: "remove_account", Shell: "accounts remove", Summary: "Forget an account, and delete its keyring entry",
 		Description: "Its functions fail until it is added again. The token is not revoked.",
-		Examples:    []string{"berth accounts remove maria"},
+		Examples:    []string{"berth accounts remove my-login"},
 		Risk:        command.Destructive,
 	}, func(ctx context.Context, call *command.Call, in choice) (Removed, error) {
 		account, err := s.find(ctx, call, in)

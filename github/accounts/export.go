@@ -53,7 +53,7 @@ func (s *Service) confirmCommand() *command.Command {
 	return command.New(command.Spec{
 		Name: "confirm_account", Shell: "accounts confirm", Summary: "Agree to an imported account's endpoint and token source",
 		Description: "Until then berth does not read that source, or contact that endpoint.",
-		Examples:    []string{"berth accounts confirm maria"},
+		Examples:    []string{"berth accounts confirm my-login"},
 		Risk:        command.Write,
 	}, s.confirm, func(v *command.View, a Account) { v.Say("%s at %s can be used.", a.Login, a.Endpoint) })
 }

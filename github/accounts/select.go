@@ -77,7 +77,7 @@ func (s *Service) useCommand() *command.Command {
 	return command.New(command.Spec{
 		Name: "use_account", Shell: "accounts use", Summary: "Select the account of the current repository",
 		Description: "The only account at the remote's host needs no selecting.",
-		Examples:    []string{"berth accounts use maria"},
+		Examples:    []string{"berth accounts use my-login"},
 		Risk:        command.Write,
 	}, func(ctx context.Context, call *command.Call, in useInput) (Selection, error) {
 		account, err := s.find(ctx, call, in.choice)

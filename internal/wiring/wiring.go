@@ -31,8 +31,8 @@ func Wire(shell *cli.Shell, dir home.Dir, store *db.DB) {
 	shell.Store = store
 	shell.Apps = apps.New(dir, store)
 	shell.Server = serve.New(dir, store, shell.Registry, shell.Version)
-	shell.Registry.Add(adopt.Commands()...)
 	shell.Registry.Add(shell.Apps.Commands()...)
+	shell.Registry.Add(adopt.Commands()...)
 	shell.Registry.Add(dashboard.Command(store, shell.Server.Start))
 	shell.Registry.Add(proxy.New(dir, store, shell.Apps, shell.Server.Start).Commands()...)
 	desktops := desktop.New(shell.Apps)

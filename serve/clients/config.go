@@ -20,8 +20,8 @@ const program = "berth"
 
 type configArgs struct {
 	Client string `json:"client" arg:"CLIENT" complete:"clients" jsonschema:"claude, codex, cursor, vscode or gemini"`
-	Tools  string `json:"tools,omitempty" flag:"tools" complete:"toolsets" jsonschema:"offer only these sets, joined by commas: orchestration, browser, git"`
-	Pin    bool   `json:"pin,omitempty" flag:"pin" jsonschema:"write in berth's own path, the state folder and this shell's PATH"`
+	command.ToolsFlag
+	Pin bool `json:"pin,omitempty" flag:"pin" jsonschema:"write in berth's own path, the state folder and this shell's PATH"`
 }
 
 // Config is a client's settings, and what to do with them.
@@ -73,7 +73,7 @@ func configure(dir home.Dir, caller command.Caller, args configArgs) (Config, er
 	case args.Pin:
 		config.Notes = append(config.Notes, "It holds paths of this machine, so keep it out of git.")
 	case !config.Portable:
-		config.Notes = append(config.Notes, "berth is not in PATH, so it holds berth's whole path: keep it out of git.")
+		config.Notes = append(config.Notes, "It holds berth's whole path, since berth is not in PATH, so keep it out of git.")
 	default:
 		config.Notes = append(config.Notes, "It suits every worktree and teammate. If the client cannot find berth or your apps' tools, add --pin.")
 	}
@@ -85,11 +85,11 @@ func configure(dir home.Dir, caller command.Caller, args configArgs) (Config, er
 
 func bridgeFor(dir home.Dir, caller command.Caller, args configArgs) (server, error) {
 	bridge := server{Command: program, Args: []string{"mcp-stdio"}}
-	if args.Tools != "" {
-		if _, err := command.ParseToolsets(strings.Split(args.Tools, ",")); err != nil {
-			return server{}, err
-		}
-		bridge.Args = append(bridge.Args, "--tools", args.Tools)
+	if _, err := args.Toolsets(); err != nil {
+		return server{}, err
+	}
+	if len(args.Tools) > 0 {
+		bridge.Args = append(bridge.Args, "--tools", strings.Join(args.Tools, ","))
 	}
 	if caller.Profile != "" {
 		bridge.Args = append(bridge.Args, "--profile", caller.Profile)
