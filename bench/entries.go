@@ -107,7 +107,7 @@ func desktopEntries() []entry {
 		{name: "desktop_screenshot", picture: true},
 		{name: "desktop_wait", args: arguments{"text": "Greeter"}},
 		{name: "desktop_click", args: arguments{"generation": 1, "x": 20, "y": 20}},
-		{name: "desktop_fill", args: arguments{"generation": 1, "text": "Maria Okafor", "clear": true}},
+		{name: "desktop_fill", args: arguments{"generation": 1, "text": "Hello, world", "clear": true}},
 		{name: "desktop_press", args: arguments{"generation": 1, "key": "End"}},
 		{name: "desktop_scroll", args: arguments{"generation": 1, "deltaY": 2}},
 		{name: "desktop_drag", args: arguments{"generation": 1, "x": 20, "y": 20, "toX": 200, "toY": 90}},
