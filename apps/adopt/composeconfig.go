@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,12 +29,19 @@ func (d *draft) composeConfig(ctx context.Context, files []string) ([]byte, erro
 		"config", "--format=json", "--no-interpolate", "--no-normalize", "--no-path-resolution", "--no-consistency")
 	output, err := d.run(ctx, args...)
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		lines := strings.Split(strings.ReplaceAll(string(exit.Stderr), d.root+"/", ""), "\n")
-		lines = slices.DeleteFunc(lines, func(line string) bool { return strings.Contains(line, "level=warning") })
-		d.unreadable(listed(files), errors.New(strings.Join(strings.Fields(strings.Join(lines, " ")), " ")))
+		d.unreadable(listed(files), composeError(strings.ReplaceAll(string(exit.Stderr), d.root+"/", "")))
 		return nil, d.fault
 	}
 	return output, err
+}
+
+// composeError is Compose's complaint in one line. One about an env file is cut
+// short, since it goes on to quote the value.
+func composeError(stderr string) error {
+	lines := slices.DeleteFunc(strings.Split(stderr, "\n"), func(line string) bool { return strings.Contains(line, "level=warning") })
+	text := strings.Join(strings.Fields(strings.Join(lines, " ")), " ")
+	aboutEnvFile := regexp.MustCompile(`(failed to (?:read|load) [^:]+(?:: line \d+)?):.*`)
+	return errors.New(aboutEnvFile.ReplaceAllString(text, "$1; docker compose config says why"))
 }
 
 // findCompose passes over the versions that copy env files into their output.
