@@ -37,7 +37,7 @@ func (d *draft) readCompose(ctx context.Context, files []string) error {
 	}
 	for _, name := range names {
 		if e := c.entries[name]; c.fill(e, c.project.Services[name]) {
-			d.noteLeftOut(name, otherKeys[composeService](keys.Services[name], "stdin_open", "tty", "labels", "logging", "pull_policy"))
+			d.noteLeftOut(name, otherKeys[composeService](keys.Services[name]))
 		} else {
 			delete(c.entries, name)
 			d.entries = slices.DeleteFunc(d.entries, func(other *entry) bool { return other == e })
