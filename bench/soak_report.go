@@ -120,7 +120,8 @@ func checkIdle(fresh, after gauge) (faults error) {
 		{"server's private MiB", max(fresh.server.memory, after.server.memory), idleLimitMiB},
 		{"server's open files", after.server.files, fresh.server.files + slack},
 		{"server's goroutines", after.server.goroutines, fresh.server.goroutines + slack},
-		{"supervisors' open files", after.supervisors.files, fresh.supervisors.files + slack},
+		// Each may have come to keep a second connection to the database.
+		{"supervisors' open files", after.supervisors.files, fresh.supervisors.files*flatGrowth + slack},
 	} {
 		if m.figure > m.limit {
 			faults = errors.Join(faults, fmt.Errorf("when idle, the %s are %s, which is over %s", m.name, figure(m.figure), figure(m.limit)))
