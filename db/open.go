@@ -20,8 +20,10 @@ import (
 var ErrTooNew = errors.New("it was written by a newer berth")
 
 const (
-	pragmas = "_txlock=immediate&_busy_timeout=20000&_foreign_keys=1&_synchronous=NORMAL&_pragma=journal_size_limit(1048576)"
-	// maxConns bounds the server's memory; every other process uses one.
+	// The cache is 128 KiB, since any other process's write empties it anyway.
+	pragmas = "_txlock=immediate&_busy_timeout=20000&_foreign_keys=1&_synchronous=NORMAL" +
+		"&_pragma=journal_size_limit(1048576)&_pragma=cache_size(-128)"
+	// maxConns bounds a process's memory.
 	maxConns = 4
 )
 
