@@ -79,6 +79,7 @@ func (t *tally) print(out io.Writer) (faults error) {
 const flatGrowth = 1.1
 
 // printFlatness compares the load's last quarter with its second, by which caches and pools are warm.
+// It goes by the lower quartile: a burst's connections stay open about half of the time, so a median would jump.
 func printFlatness(out io.Writer, fresh gauge, during []gauge, after gauge) (faults error) {
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	defer table.Flush()
@@ -102,7 +103,7 @@ func printFlatness(out io.Writer, fresh gauge, during []gauge, after gauge) (fau
 		}
 		n, verdict := len(figures), "met"
 		early, late := spreadOf(figures[n/4:n/2+1]), spreadOf(figures[n*3/4:])
-		if late.median > early.median*flatGrowth+m.slack {
+		if late.low > early.low*flatGrowth+m.slack {
 			verdict, faults = "MISSED", errors.Join(faults, fmt.Errorf("the %s rose from %v to %v", m.name, early, late))
 		}
 		fmt.Fprintf(table, "  %s\t%s\t%v\t%v\t%s\t%g more: %s\n", m.name, figure(m.of(fresh)), early, late, figure(m.of(after)), m.slack, verdict)
