@@ -31,6 +31,8 @@ const (
 	folderCheck = 3 * time.Second
 	// mostThreads keeps the runtime's per-core memory small on a large machine.
 	mostThreads = 4
+	// startingGCPercent lets the first start end before a collection, and holds until trimMemory.
+	startingGCPercent = 400
 	// trimDelay lets a start's last writes finish before its memory is returned.
 	trimDelay = 200 * time.Millisecond
 )
@@ -81,6 +83,7 @@ func Run(dir home.Dir, workspaceID string) error {
 	}
 	defer claim.Close()
 	runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), mostThreads))
+	debug.SetGCPercent(startingGCPercent)
 	// Caught and not ignored, since children would inherit the ignoring.
 	asked, stopCatching := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer stopCatching()
