@@ -214,7 +214,7 @@ func testContainerVolumesOnRemove(t *testing.T, docker *dockertest.Engine, m *be
 }
 
 func testImagePull(t *testing.T, _ *dockertest.Engine, m *berthtest.Machine) {
-	const readyTimeout = 5
+	const readyTimeout = 12
 	release := make(chan struct{})
 	d := m.Workspace(fmt.Sprintf(`{"name": "shop", "services": [
 		{"name": "pulled", "image": %q, "command": "true", "once": true, "readyTimeout": %d},

@@ -69,7 +69,8 @@ func allAtOnce(t *testing.T, dirs []*berthtest.Dir, args ...string) {
 func TestTenWorktreesOfTheExampleStartAtOnce(t *testing.T) {
 	t.Parallel()
 	m := berthtest.New(t)
-	m.Env = append(m.Env, "GOFLAGS=-ldflags=-s")   // It halves the time of twenty links.
+	// This halves the time of twenty links. Without the flags that are set, each would also compile the standard library.
+	m.Env = append(m.Env, "GOFLAGS=-ldflags=-s "+os.Getenv("GOFLAGS"))
 	m.Env = append(m.Env, "GOTMPDIR="+t.TempDir()) // A go run that is stopped leaves its build there.
 	main := m.Folder()
 	berthtest.Must(t, os.CopyFS(main.Path, os.DirFS("../examples/shop")))
